@@ -19,6 +19,7 @@ func (n *Network) Likeness(ends []End, ports []Port, ipv6 bool) []string {
 	}
 	// A rule tells ends apart only by naming a group that another end carries.
 	named := map[string]bool{}
+	byAddresses := map[string]*allowance{}
 	keys := make([]strings.Builder, len(ends))
 	for i, end := range ends {
 		for _, port := range ports {
@@ -30,13 +31,22 @@ func (n *Network) Likeness(ends []End, ports []Port, ipv6 bool) []string {
 				for _, id := range peers {
 					named[id] = true
 				}
-				fmt.Fprintln(&keys[i], peers, allowed.addresses.Ranges(), allowed.hosts(), allowed.whyUnknown)
+				addresses := fmt.Sprint(allowed.addresses.Ranges(), allowed.hosts())
+				byAddresses[addresses] = allowed
+				fmt.Fprintln(&keys[i], peers, addresses, allowed.whyUnknown)
 			}
+		}
+	}
+	// Subnets tell ends apart only where some address rules take in one end's and not the other's.
+	for _, addresses := range slices.Sorted(maps.Keys(byAddresses)) {
+		for i, end := range ends {
+			covered := n.cover(byAddresses[addresses], end.SubnetIDs)
+			fmt.Fprintln(&keys[i], covered.verdict, covered.byAddress, covered.whyUnknown)
 		}
 	}
 	likeness := make([]string, len(ends))
 	for i, end := range ends {
-		fmt.Fprintln(&keys[i], slices.DeleteFunc(slices.Clone(end.GroupIDs), func(id string) bool { return !named[id] }), end.SubnetIDs)
+		fmt.Fprintln(&keys[i], slices.DeleteFunc(slices.Clone(end.GroupIDs), func(id string) bool { return !named[id] }))
 		likeness[i] = keys[i].String()
 	}
 	return likeness
