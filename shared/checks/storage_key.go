@@ -36,13 +36,9 @@ var _ = register(Check{
 			return
 		}
 		for _, named := range p.keysOfClaims() {
-			key := p.Compute.Keys[named]
-			if model.Read(p.Pass, "key "+named, key) == snapshot.Unknown || key.Value.AWSManaged {
+			f, key, ours := p.customerKeyFault(named, drivers[0].String(), "New volume claims will stay Pending.")
+			if !ours {
 				continue
-			}
-			f := model.Fault{
-				Subject: ref.Key(named), Impact: finding.BreaksNext, Affects: []string{drivers[0].String()}, Detail: []string{"New volume claims will stay Pending."},
-				Resources: []string{ref.Key(named), ref.Key(cmp.Or(key.Value.ID, named))}, RestsOn: []string{ref.VolumeDefaults},
 			}
 			if p.blameKeyState(&f, named, key) {
 				_, toldOfNodes := p.earlier[faultKey{"template.volume-key", f.Subject}]
@@ -58,8 +54,7 @@ var _ = register(Check{
 
 // keysOfClaims lists the keys that the driver's new volumes are encrypted with, as they are named.
 func (p *pass) keysOfClaims() []string {
-	classes, defaults := p.Kubernetes.Value.StorageClasses, p.Compute.VolumeDefaults
-	ofDriver := lists.Filter(classes.Items, func(class snapshot.StorageClass) bool {
+	ofDriver := lists.Filter(p.Kubernetes.Value.StorageClasses.Items, func(class snapshot.StorageClass) bool {
 		return slices.Contains(component.Named(component.EBSDriver).Provisioners, class.Provisioner)
 	})
 	// Each cluster is born with the class gp2, which says nothing of its use where there are others.
@@ -70,12 +65,25 @@ func (p *pass) keysOfClaims() []string {
 	} else if len(ofDriver) == 0 {
 		ofDriver = []snapshot.StorageClass{{}}
 	}
-	return lists.Distinct(ofDriver, func(class snapshot.StorageClass) string {
-		if class.KeyID == "" && model.Read(p.Pass, "the region's defaults for EBS encryption", defaults) == snapshot.Present && (class.Encrypted || defaults.Value.Encrypted) {
-			return defaults.Value.KeyID
-		}
-		return class.KeyID
-	})
+	return lists.Distinct(ofDriver, func(class snapshot.StorageClass) string { return p.keyOfVolume(class.KeyID, class.Encrypted) })
+}
+
+// keyOfVolume is the key that a volume names, or else the region's default if the volume is to be encrypted.
+func (p *pass) keyOfVolume(named string, encrypted bool) string {
+	defaults := p.Compute.VolumeDefaults
+	if named == "" && model.Read(p.Pass, "the region's defaults for EBS encryption", defaults) == snapshot.Present && (encrypted || defaults.Value.Encrypted) {
+		return defaults.Value.KeyID
+	}
+	return named
+}
+
+// customerKeyFault starts a fault about a key. It is false for a key that AWS manages, or that is unknown.
+func (p *pass) customerKeyFault(named, affects, effect string) (model.Fault, snapshot.Fact[snapshot.Key], bool) {
+	key := p.Compute.Keys[named]
+	return model.Fault{
+		Subject: ref.Key(named), Impact: finding.BreaksNext, Affects: []string{affects}, Detail: []string{effect},
+		Resources: []string{ref.Key(named), ref.Key(cmp.Or(key.Value.ID, named))}, RestsOn: []string{ref.VolumeDefaults},
+	}, key, model.Read(p.Pass, "key "+named, key) != snapshot.Unknown && !key.Value.AWSManaged
 }
 
 // blameKeyRights reports whether a role may not use a key. Unlike other resources, a key must admit the role or its account.

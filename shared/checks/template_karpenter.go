@@ -13,7 +13,6 @@ import (
 	"github.com/eksaudit/eksaudit/internal/model/component"
 	"github.com/eksaudit/eksaudit/internal/model/lists"
 	"github.com/eksaudit/eksaudit/internal/model/prose"
-	"github.com/eksaudit/eksaudit/internal/model/ref"
 	"github.com/eksaudit/eksaudit/shared/finding"
 	"github.com/eksaudit/eksaudit/shared/snapshot"
 )
@@ -139,15 +138,11 @@ var _ = register(Check{
 			return
 		}
 		for _, named := range p.keysOfKarpenter() {
-			key := p.Compute.Keys[named]
-			if model.Read(p.Pass, "key "+named, key) == snapshot.Unknown || key.Value.AWSManaged {
+			f, key, ours := p.customerKeyFault(named, component.Karpenter, "EC2 will terminate each instance that Karpenter launches with it.")
+			if !ours {
 				continue
 			}
-			f := model.Fault{
-				Subject: ref.Key(named), Impact: finding.BreaksNext, Title: "Karpenter cannot use key " + cmp.Or(key.Value.ID, named), Affects: []string{component.Karpenter},
-				Detail:    []string{"EC2 will terminate each instance that Karpenter launches with it."},
-				Resources: []string{ref.Key(named), ref.Key(cmp.Or(key.Value.ID, named))}, RestsOn: []string{ref.VolumeDefaults},
-			}
+			f.Title = "Karpenter cannot use key " + cmp.Or(key.Value.ID, named)
 			if p.blameKeyState(&f, named, key) {
 				_, f.Folded = p.earlier[faultKey{"template.volume-key", f.Subject}]
 			} else if role, readable := p.ReadRole(roleARN); !readable || !p.blameKeyRights(&f, key.Value, role) {
@@ -164,16 +159,11 @@ var _ = register(Check{
 
 // keysOfKarpenter lists the keys of its nodes' volumes, as they are named.
 func (p *pass) keysOfKarpenter() []string {
-	volumes, defaults := []snapshot.Volume{{}}, p.Compute.VolumeDefaults
+	volumes := []snapshot.Volume{{}}
 	if p.Kubernetes.State == snapshot.Present {
 		volumes = lists.FlatMap(p.classesInUse(), func(class snapshot.NodeClass) []snapshot.Volume { return class.Volumes })
 	}
-	return lists.Distinct(volumes, func(volume snapshot.Volume) string {
-		if volume.KeyID == "" && model.Read(p.Pass, "the region's defaults for EBS encryption", defaults) == snapshot.Present && (volume.Encrypted || defaults.Value.Encrypted) {
-			return defaults.Value.KeyID
-		}
-		return volume.KeyID
-	})
+	return lists.Distinct(volumes, func(volume snapshot.Volume) string { return p.keyOfVolume(volume.KeyID, volume.Encrypted) })
 }
 
 // checkSpotRole is a part of iam.linked-role.

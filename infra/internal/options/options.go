@@ -39,8 +39,11 @@ const (
 	LeastBootstrapVersion = 6
 )
 
+// RegionPattern matches the name of a region.
+const RegionPattern = `[a-z]{2,}(-[a-z]+)+-\d+`
+
 var (
-	regionName = regexp.MustCompile(`^[a-z]{2,}(-[a-z]+)+-\d+$`)
+	regionName = regexp.MustCompile("^" + RegionPattern + "$")
 	policyARN  = regexp.MustCompile(`^arn:aws[a-z-]*:iam::(aws|\d{12}):policy/[\w+=.@/-]+$`)
 )
 

@@ -14,10 +14,9 @@ import (
 	"github.com/aws/jsii-runtime-go"
 
 	"github.com/eksaudit/eksaudit/events"
+	"github.com/eksaudit/eksaudit/infra/internal/options"
 	"github.com/eksaudit/eksaudit/internal/model/deployment"
 )
-
-const regionPattern = `[a-z]{2,}(-[a-z]+)+-\d+`
 
 // parameters are what only a plain template leaves to its deployment.
 type parameters struct {
@@ -84,7 +83,7 @@ func (s Settings) homeTemplate(app awscdk.App, folder string) (awscdk.Stack, err
 		Default: "create", AllowedValues: jsii.Strings("create", "none"), Description: jsii.String("none if IAM's region will have no forwarder."),
 	})
 	s.parameters = &parameters{
-		regions: optionalParameter(stack, "AuditedRegions", regionPattern+"(,"+regionPattern+")*",
+		regions: optionalParameter(stack, "AuditedRegions", options.RegionPattern+"(,"+options.RegionPattern+")*",
 			"The regions to audit, with commas between. Each other than this one needs a forwarder. Without it, this region."),
 		email:          optionalParameter(stack, "Email", `[^@\s,]+@[^@\s,]+`, "An address to subscribe to the stack's text and operations topics."),
 		noIAMForwarder: newCondition(stack, "NoIamForwarder", awscdk.Fn_ConditionEquals(forwarder.ValueAsString(), "none")),
@@ -109,7 +108,7 @@ func boundaryParameter(stack awscdk.Stack) Optional {
 func forwarderTemplate(app awscdk.App) awscdk.Stack {
 	stack := newPlainStack(app, deployment.ForwarderStack, "Forwards events to eksaudit in its home region.")
 	home := awscdk.NewCfnParameter(stack, jsii.String("HomeRegion"), &awscdk.CfnParameterProps{
-		AllowedPattern: jsii.String("^" + regionPattern + "$"), Description: jsii.String("The region of this account's eksaudit stack."),
+		AllowedPattern: jsii.String("^" + options.RegionPattern + "$"), Description: jsii.String("The region of this account's eksaudit stack."),
 	}).ValueAsString()
 	forward := awscdk.NewCfnParameter(stack, jsii.String("Forward"), &awscdk.CfnParameterProps{
 		Default: "all", AllowedValues: jsii.Strings("all", "iam"), Description: jsii.String("iam in IAM's region, if that is not audited."),
