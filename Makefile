@@ -147,8 +147,8 @@ compare-iam: ## Compare the IAM evaluator with iam-simulate on generated request
 	go run ./tools/compare-iam -oracle $(TOOLS)/compare-iam/oracle.js -seed '$(or $(SEED),1)'
 
 .PHONY: fuzz
-fuzz: ## Fuzz the readers of events, user data, aws-auth, policies and plans: [FUZZTIME=30s] for each
-	for target in events:FuzzDecode events:FuzzRead internal/model/userdata:FuzzReduce internal/aws/awsauth:FuzzParse shared/iampolicy:FuzzPolicy internal/app/snapfile:FuzzDamagedFile internal/app/plan/terraform:FuzzRead; do \
+fuzz: ## Fuzz the readers of events, user data, aws-auth, instances, policies and plans: [FUZZTIME=30s] for each
+	for target in events:FuzzDecode events:FuzzRead internal/model/userdata:FuzzReduce internal/aws/awsauth:FuzzParse internal/aws/instancexml:FuzzDecode shared/iampolicy:FuzzPolicy internal/app/snapfile:FuzzDamagedFile internal/app/plan/terraform:FuzzRead; do \
 		go test ./$${target%:*} -run '^$$' -fuzz "^$${target#*:}\$$" -fuzztime '$(or $(FUZZTIME),30s)' -fuzzminimizetime 2s || exit; \
 	done
 

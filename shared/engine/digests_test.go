@@ -157,3 +157,14 @@ func TestAFlappingFindingHoldsUpNoOtherAndIsNewsAgainOnceItHasStopped(t *testing
 	r.flap(1)
 	r.expect(r.Text, kubeletOpened, kubeletFixed)
 }
+
+func TestADigestDoesNotCountAsOpenWhatWasSuppressedAfterItsMail(t *testing.T) {
+	r := newSharingRig(t, func(*rig) {})
+	r.reconfigure(func(c *config.Config) {
+		c.Suppress = []config.Suppression{{Check: "iam.node-image-pull", Cluster: "cluster-0", Reason: "known", Until: r.Now().Format(time.DateOnly)}}
+	})
+	r.run(10 * time.Minute)
+	if digests := r.Text.TakeDigests(); len(digests) != 1 || digests[0].StillOpen != sharing-1 {
+		t.Errorf("got %+v; want one digest with %d open", digests, sharing-1)
+	}
+}

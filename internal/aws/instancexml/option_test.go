@@ -93,3 +93,27 @@ func TestAReplyThatIsCutOrLacksABracketIsNeverDecoded(t *testing.T) {
 		}
 	}
 }
+
+// The SDK reads more fields, so only what is decoded here is compared.
+func FuzzDecode(f *testing.F) {
+	f.Add(withInstance(`<instanceId>i-1</instanceId><tagSet><item><key>a&amp;b</key><value/></item></tagSet>`))
+	ids := func(page *ec2.DescribeInstancesOutput) (ids []string) {
+		for _, reservation := range page.Reservations {
+			for _, instance := range reservation.Instances {
+				ids = append(ids, aws.ToString(instance.InstanceId))
+			}
+		}
+		return append(ids, aws.ToString(page.NextToken))
+	}
+	f.Fuzz(func(t *testing.T, document string) {
+		got := decode([]byte(document))
+		if got == nil {
+			return
+		}
+		synctest.Test(t, func(t *testing.T) {
+			if want, err := describe(t, func(*ec2.Options) {}, body(document)); err == nil && !reflect.DeepEqual(ids(got), ids(want)) {
+				t.Errorf("%q gives %q; the SDK gives %q", document, ids(got), ids(want))
+			}
+		})
+	})
+}
