@@ -11,6 +11,8 @@ import (
 	"github.com/eksaudit/eksaudit/shared/report"
 )
 
+func historyCommands() []*cobra.Command { return []*cobra.Command{newSnapshot(), newEvents()} }
+
 func newEvents() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "events PATH...",

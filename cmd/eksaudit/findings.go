@@ -20,6 +20,8 @@ type findingsFlags struct {
 	output   *string
 }
 
+func deploymentCommands() []*cobra.Command { return []*cobra.Command{newFindings(), newDoctor()} }
+
 func newFindings() *cobra.Command {
 	var flags findingsFlags
 	cmd := &cobra.Command{

@@ -51,7 +51,10 @@ func newRoot() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(newScan(), newPlan(), newSnapshot(), newPolicy(), newEvents(), newFindings(), newDoctor(), newChecks(), newExplain(), newDemo())
+	addGroup(root, "Find what is broken:", newScan(), newPlan(), newExplain(), newChecks())
+	addGroup(root, "See what changed:", historyCommands()...)
+	addGroup(root, "Work with the deployment:", deploymentCommands()...)
+	root.AddCommand(newPolicy(), newDemo())
 	for _, cmd := range root.Commands() {
 		guardRepeats(cmd)
 	}
@@ -59,4 +62,13 @@ func newRoot() *cobra.Command {
 	root.InitDefaultHelpCmd()
 	addBuiltinExamples(root)
 	return root
+}
+
+// addGroup lists commands under a heading of the help.
+func addGroup(root *cobra.Command, heading string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: heading, Title: heading})
+	for _, cmd := range commands {
+		cmd.GroupID = heading
+	}
+	root.AddCommand(commands...)
 }
