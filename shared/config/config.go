@@ -37,6 +37,8 @@ type Notify struct {
 	SecurityHub bool             `yaml:"securityHub"`
 	// Chat adds a topic in the format that Amazon Q Developer passes to Slack and Teams.
 	Chat bool `yaml:"chat"`
+	// PagerDuty pages for what is severe enough.
+	PagerDuty PagerDuty `yaml:"pagerDuty"`
 }
 
 // Cluster holds the settings of one cluster, by name.
@@ -84,7 +86,7 @@ type Timers struct {
 func Default() Config {
 	return Config{
 		Posture: true,
-		Notify:  Notify{MinSeverity: finding.Medium, SecurityHub: true},
+		Notify:  Notify{MinSeverity: finding.Medium, SecurityHub: true, PagerDuty: PagerDuty{MinSeverity: finding.High, ServiceRegion: "us"}},
 		Timers: Timers{
 			Bucket:        20 * time.Second,
 			Delay:         25 * time.Second,

@@ -50,7 +50,7 @@ clusters:
 `
 	want := Default()
 	want.AWSAuth = true
-	want.Notify = Notify{Emails: []string{"on-call+eks@example.com"}, MinSeverity: finding.High}
+	want.Notify = Notify{Emails: []string{"on-call+eks@example.com"}, MinSeverity: finding.High, PagerDuty: want.Notify.PagerDuty}
 	want.Timers.Bucket, want.Timers.Teardown = 500*time.Millisecond, 0
 	want.Timers.Delay, want.Timers.Quiet, want.Timers.Sightings = time.Second, time.Second, time.Second
 	want.Clusters = map[string]Cluster{"prod": {AWSAuth: new(false)}, "2024": {AWSAuth: new(false)}, "staging": {}}

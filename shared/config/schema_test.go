@@ -54,9 +54,11 @@ func TestTheSchemaAgreesWithTheLoader(t *testing.T) {
 	schema := schematest.Load(t, schemaPath)
 	good := append(documentedExamples(t), "", "notify:\nclusters:\n  prod:", "timers: {quiet: 0, bucket: 1.5s, fullAudit: 1h30m}",
 		"timers:", "timers: {confirmAfter: 1s, busySightings: 5s}", "timers: {sightings: 1s, busyConfirmAfter: 5s}",
+		"notify: {pagerDuty: {secretArn: 'arn:aws:secretsmanager:eu-west-1:111122223333:secret:a/b-AbCdEf', minSeverity: critical, serviceRegion: eu}}",
 		"regions: [us-gov-west-1]\nclusters: {a: {controllerVersion: v2.13.4}}")
 	bad := []string{
 		"notfy: {}", "notify: {min_severity: high}", "notify: {minSeverity: severe}", "notify: {emails: [nobody]}", "posture: 3",
+		"notify: {pagerDuty: {secretArn: pagerduty}}", "notify: {pagerDuty: {minSeverity: P1}}", "notify: {pagerDuty: {serviceRegion: eu-west-1}}",
 		"regions: [Ireland]", "regions: [eu-west-1, eu-west-1]", "timers: {quiet: 30}", "timers: {quiet: soon}", "timers: {nap: 1s}",
 		"timers: {confirmAfter: 1s, sightings: 1s}", "timers: {busyConfirmAfter: 1s, busySightings: 1s}",
 		"clusters: {'prod*': {}}", "clusters: {a: {webhookPorts: [0]}}", "clusters: {a: {cni: cilium}}", "clusters: {a: {controllerVersion: '2.13'}}",

@@ -24,6 +24,7 @@ func validate(config Config, lines keyLines) *mistake {
 		validateRegions(config.Regions, lines),
 		validateSuppressions(config.Suppress, lines),
 		validateNotify(config.Notify, lines),
+		validatePagerDuty(config.Notify.PagerDuty, lines),
 		validateTimers(config.Timers, lines),
 		validateTimerLimits(config.Timers, lines),
 		validateClusters(config.Clusters, lines),
