@@ -44,7 +44,7 @@ func (a *Audit) CallerCan(call events.Change) iampolicy.Decision {
 	if role.State != snapshot.Present || isUser(call.Caller.ARN) {
 		return iampolicy.Decision{}
 	}
-	return a.can(role.Value, component.Need{Action: DeniedAction(call), Resource: cmp.Or(accessdenied.Resource(call.Error.Message), "*")})
+	return a.Can(role.Value, component.Need{Action: DeniedAction(call), Resource: cmp.Or(accessdenied.Resource(call.Error.Message), "*")})
 }
 
 func (a *Audit) blockerOf(call events.Change) blocker {
@@ -58,7 +58,7 @@ func (a *Audit) blockerOf(call events.Change) blocker {
 		seenIn = accessdenied.PermissionsBoundary
 	}
 	if blocked := now.Cause == iampolicy.ExplicitDeny || now.Cause == iampolicy.OutsideBoundary; blocked && cmp.Or(said.By, seenIn) == seenIn {
-		b.By, b.Explicit, b.policy = seenIn, now.Cause == iampolicy.ExplicitDeny, policyTitle(now)
+		b.By, b.Explicit, b.policy = seenIn, now.Cause == iampolicy.ExplicitDeny, PolicyTitle(now)
 	}
 	return b
 }
@@ -99,7 +99,7 @@ func (a *Audit) BlameDenial(f *Fault, calls ...events.Change) {
 		blockers.Add(b, DeniedAction(call))
 		if now := a.CallerCan(call); b.lacksAllow() && now.Verdict == iampolicy.Unknown && now.Statement != "" && !now.InBoundary {
 			f.Explain("Statement %s of %s covers %s, but only for some resources or under a condition. Compare those with the call.",
-				now.Statement, policyTitle(now), DeniedAction(call))
+				now.Statement, PolicyTitle(now), DeniedAction(call))
 		}
 	}
 	// What an Allow cannot overcome comes first.

@@ -35,7 +35,7 @@ func (p *Pass) MissingForEndpoint(o OutboundPath, call Capture) MissingRules {
 	}
 	endpoint := endpointSide(call.Endpoint)
 	// Endpoints answer on IPv4 unless they are asked otherwise.
-	rules, unknown := p.missingFor(reach.Flow{From: nodes.End, To: endpoint.End, Ports: []reach.Port{HTTPSPort}}, nodes, endpoint)
+	rules, unknown := p.MissingFor(reach.Flow{From: nodes.End, To: endpoint.End, Ports: []reach.Port{HTTPSPort}}, nodes, endpoint)
 	p.Unknown(unknown)
 	return rules
 }

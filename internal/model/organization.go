@@ -52,7 +52,7 @@ func (a *Audit) underSCPs(role snapshot.Role, needed component.Need, own iampoli
 		return a.underSCPs(role, needed, own)
 	}
 	if decision.Verdict == iampolicy.Denied && needed.Or != nil {
-		if other := a.can(role, *needed.Or); other.Verdict != iampolicy.Denied {
+		if other := a.Can(role, *needed.Or); other.Verdict != iampolicy.Denied {
 			return other
 		}
 	}
@@ -112,3 +112,14 @@ var mayTagSessions = regexp.MustCompile(`(?i)"sts:(tag|[^"]*\*)|"Action"\s*:\s*\
 
 // passedOn are the actions that another service checks or calls for the role, in a region that AWS does not document.
 var passedOn = map[string]bool{"iam:PassRole": true, "iam:CreateServiceLinkedRole": true}
+
+// LevelTitle names a level of the organization in a sentence.
+func LevelTitle(id string) string {
+	switch {
+	case strings.HasPrefix(id, "r-"):
+		return "the organization's root"
+	case strings.HasPrefix(id, "ou-"):
+		return "organizational unit " + id
+	}
+	return "account " + id
+}

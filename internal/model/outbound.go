@@ -233,11 +233,11 @@ func OutsideOf(paths []OutboundPath) []Service {
 // PathFault starts a fault that stops the running nodes on these paths.
 func (a *Audit) PathFault(subject, title string, paths []OutboundPath) Fault {
 	sets := SetsOf(paths)
-	return Fault{Subject: subject, Title: title, Impact: ImpactOn(sets), Hurts: sets, RestsOn: a.routingOf(paths)}
+	return Fault{Subject: subject, Title: title, Impact: ImpactOn(sets), Hurts: sets, RestsOn: a.RoutingOf(paths)}
 }
 
-// routingOf lists what decides these paths' way out, for attribution.
-func (a *Audit) routingOf(paths []OutboundPath) []string {
+// RoutingOf lists what decides these paths' way out, for attribution.
+func (a *Audit) RoutingOf(paths []OutboundPath) []string {
 	ids := lists.Unique(lists.FlatMap(paths, OutboundPath.IDs))
 	for _, table := range a.Network.RouteTables.Items {
 		for _, association := range table.Associations {
@@ -272,7 +272,7 @@ func (p *Pass) StateOf(o OutboundPath) PathState {
 	switch state := p.RouteState(o); {
 	case state != pathOpen:
 		return state
-	case o.Exit.Direct && o.Set.Placed() && p.lacksPublicAddress(o):
+	case o.Exit.Direct && o.Set.Placed() && p.LacksPublicAddress(o):
 		return NoPublicAddress
 	case p.shutIn(o):
 		return EgressClosed

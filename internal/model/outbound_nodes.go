@@ -14,8 +14,8 @@ import (
 	"github.com/eksaudit/eksaudit/shared/snapshot"
 )
 
-// lacksPublicAddress is asked of nodes whose route goes straight to an internet gateway.
-func (p *Pass) lacksPublicAddress(o OutboundPath) bool {
+// LacksPublicAddress is asked of nodes whose route goes straight to an internet gateway.
+func (p *Pass) LacksPublicAddress(o OutboundPath) bool {
 	switch set := o.Set; {
 	case set.Kind == FargateProfile:
 		return true
@@ -90,7 +90,7 @@ func (a *Audit) ClosedEgress(subject string, paths []OutboundPath) Fault {
 	f.Explain("Nodes of %s %s.", Named(f.Hurts), CannotReach(OutsideOf(paths)))
 	f.Explain("No rule on the nodes (%s) lets TCP 443 out to the internet, and no VPC endpoint serves those services.", prose.Some(groups...))
 	f.Fix.Advice = "Add VPC endpoints for those services and allow them, or let HTTPS out, in the code that owns the group:"
-	f.Fix.Edits = []edit.Edit{edit.AuthorizeRule{GroupID: subject, Egress: true, Rule: snapshot.Rule{Traffic: trafficTo(HTTPSPort), CIDR: netip.MustParsePrefix(defaultRoute)}}}
+	f.Fix.Edits = []edit.Edit{edit.AuthorizeRule{GroupID: subject, Egress: true, Rule: snapshot.Rule{Traffic: TrafficTo(HTTPSPort), CIDR: netip.MustParsePrefix(defaultRoute)}}}
 	f.Evidence.Flows = []culprit.Flow{{Direction: reach.Egress, Port: HTTPSPort, GroupIDs: groups}} // a zero peer is the internet
 	return f
 }

@@ -50,7 +50,7 @@ func (p *Pass) MissingFrom(roleARN string, required ...component.Requirement) Mi
 	missing := MissingActions{role: role}
 	for _, job := range required {
 		for _, needed := range job.Needs {
-			decision := p.can(role, needed)
+			decision := p.Can(role, needed)
 			if decision.Verdict == iampolicy.Denied {
 				missing.Refusals = append(missing.Refusals, Refusal{needed, decision, job.Policy})
 			} else if decision.Verdict == iampolicy.Unknown && !needed.DocumentedOnly {
@@ -99,7 +99,7 @@ func (a *Audit) PermissionFault(missing MissingActions, hurts ...*NodeSet) Fault
 	for _, r := range missing.Refusals {
 		f.Evidence.Denials = append(f.Evidence.Denials, culprit.Denial{Action: r.Action, Decision: r.Decision, GrantedBy: r.grantedBy})
 		obstacles.Add(obstacle{r.Cause, r.Policy.Name, r.Statement}, r)
-		if r.Cause == iampolicy.NotAllowed && a.beyondBoundary(missing.role, r.Need) {
+		if r.Cause == iampolicy.NotAllowed && a.BeyondBoundary(missing.role, r.Need) {
 			r.Policy = missing.role.Boundary.Value
 			obstacles.Add(obstacle{cause: iampolicy.OutsideBoundary, policy: r.Policy.Name}, r)
 		}
@@ -113,7 +113,7 @@ func (a *Audit) PermissionFault(missing MissingActions, hurts ...*NodeSet) Fault
 		}
 		switch what.cause {
 		case iampolicy.ExplicitDeny:
-			statement := fmt.Sprintf("statement %s of %s", what.statement, policyTitle(refusals[0].Decision))
+			statement := fmt.Sprintf("statement %s of %s", what.statement, PolicyTitle(refusals[0].Decision))
 			f.Explain("%s denies %s to role %s, even if another policy allows %s.", prose.Capital(statement), prose.And(actions...), name, prose.Agree(len(actions), "it", "them"))
 			advice = append(advice, fmt.Sprintf("Exempt %s from %s.", these, statement))
 		case iampolicy.OutsideBoundary:
@@ -128,8 +128,8 @@ func (a *Audit) PermissionFault(missing MissingActions, hurts ...*NodeSet) Fault
 	return f
 }
 
-// beyondBoundary reports whether the role's boundary would refuse a need even if a policy granted it.
-func (a *Audit) beyondBoundary(role snapshot.Role, needed component.Need) bool {
+// BeyondBoundary reports whether the role's boundary would refuse a need even if a policy granted it.
+func (a *Audit) BeyondBoundary(role snapshot.Role, needed component.Need) bool {
 	if role.Boundary.State != snapshot.Present {
 		return false
 	}
@@ -137,8 +137,8 @@ func (a *Audit) beyondBoundary(role snapshot.Role, needed component.Need) bool {
 	return boundary.Can(a.Request(role, needed)).Verdict == iampolicy.Denied
 }
 
-// policyTitle names the deciding policy so that the reader knows where to look for it.
-func policyTitle(decision iampolicy.Decision) string {
+// PolicyTitle names the deciding policy so that the reader knows where to look for it.
+func PolicyTitle(decision iampolicy.Decision) string {
 	switch {
 	case decision.InBoundary:
 		return "the permissions boundary " + decision.Policy.Name
@@ -165,10 +165,20 @@ func (a *Audit) grant(roleName string, refusals []Refusal) Fix {
 	}
 	if rest := lists.Filter(refusals, func(r Refusal) bool { return r.grantedBy == "" }); len(rest) > 0 {
 		policies = append(policies, "an inline policy")
-		granted.Edits = append(granted.Edits, edit.PutPolicy{Role: roleName, Name: "eks-" + strings.ReplaceAll(rest[0].Action, ":", "-"), Document: a.allowing(rest)})
+		granted.Edits = append(granted.Edits, edit.PutPolicy{Role: roleName, Name: a.freePolicyName(roleName, rest[0].Action), Document: a.allowing(rest)})
 	}
 	granted.Advice = "Attach " + prose.And(policies...) + " to role " + roleName + ", in the code that owns it:"
 	return granted
+}
+
+// freePolicyName is one that the role does not have, since writing an inline policy replaces its namesake.
+func (a *Audit) freePolicyName(roleName, action string) string {
+	base := "eks-" + strings.ReplaceAll(action, ":", "-")
+	name, held := base, a.IAM.Roles[roleName].Value.Policies.Items
+	for n := 2; slices.ContainsFunc(held, func(policy snapshot.Policy) bool { return policy.ARN == "" && strings.EqualFold(policy.Name, name) }); n++ {
+		name = fmt.Sprint(base, "-", n)
+	}
+	return name
 }
 
 func (a *Audit) allowing(refusals []Refusal) string {

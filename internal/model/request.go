@@ -1,6 +1,7 @@
 package model
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -40,33 +41,35 @@ func (a *Audit) Request(role snapshot.Role, needed component.Need) iampolicy.Req
 		"aws:CurrentTime":           {a.TakenAt.UTC().Format(time.RFC3339)},
 		"aws:EpochTime":             {strconv.FormatInt(a.TakenAt.Unix(), 10)},
 	}
+	if strings.HasPrefix(needed.Action, "iam:") || strings.HasPrefix(needed.Action, "route53:") {
+		delete(values, "aws:RequestedRegion")
+	}
 	// Session tags may add to the role's own, so other aws:PrincipalTag keys stay unknown.
 	for key, value := range role.Tags {
 		values["aws:PrincipalTag/"+key] = []string{value}
 	}
 	var present []string
 	for key, listed := range needed.Context {
+		maps.DeleteFunc(values, func(set string, _ []string) bool { return strings.EqualFold(set, key) })
 		if slices.Contains(listed, component.AnyValue) {
 			present = append(present, a.fill.Replace(key))
 		} else {
 			values[a.fill.Replace(key)] = lists.Map(listed, a.fill.Replace)
 		}
 	}
-	if strings.HasPrefix(needed.Action, "iam:") || strings.HasPrefix(needed.Action, "route53:") {
-		delete(values, "aws:RequestedRegion")
-	}
+
 	return iampolicy.Request{Action: needed.Action, Resource: a.fill.Replace(needed.Resource), Context: iampolicy.Context{Values: values, Present: present}}
 }
 
-// can checks a need by the role's policies and its boundary.
-func (a *Audit) can(role snapshot.Role, needed component.Need) iampolicy.Decision {
+// Can checks a need by the role's policies and its boundary.
+func (a *Audit) Can(role snapshot.Role, needed component.Need) iampolicy.Decision {
 	decision := a.evaluator(role).Can(a.Request(role, needed))
 	if decision.Verdict == iampolicy.Denied && needed.OrResource != "" {
 		needed.Resource, needed.OrResource = needed.OrResource, ""
-		return a.can(role, needed)
+		return a.Can(role, needed)
 	}
 	if decision.Verdict == iampolicy.Denied && needed.Or != nil {
-		if other := a.can(role, *needed.Or); other.Verdict != iampolicy.Denied {
+		if other := a.Can(role, *needed.Or); other.Verdict != iampolicy.Denied {
 			return other
 		}
 	}

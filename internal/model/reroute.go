@@ -96,3 +96,15 @@ func routeTo(target string, exits []reach.Exit) []edit.Edit {
 		return edit.SetRoute{TableID: exit.TableID, Route: snapshot.Route{CIDR: exit.Route.CIDR, PrefixListID: exit.Route.PrefixListID, Target: target}, Replace: true}
 	})
 }
+
+// MendRoute is the fix for a dead route within the VPC.
+func (a *Audit) MendRoute(dead reach.DeadRoute) Fix {
+	fix := Fix{
+		Advice: "Point the route at a working appliance or, if the traffic need not pass one, give it back to the local route:",
+		Edits:  []edit.Edit{edit.DeleteRoute{TableID: dead.TableID, Route: dead.Route}},
+	}
+	if slices.Contains(a.Network.VPC.Value.CIDRs, dead.Route.CIDR) {
+		fix.Edits = []edit.Edit{edit.SetRoute{TableID: dead.TableID, Route: snapshot.Route{CIDR: dead.Route.CIDR, Target: "local"}, Replace: true}}
+	}
+	return fix
+}

@@ -24,6 +24,9 @@ type Side struct {
 	Anchor string
 }
 
+// NewSide takes a label that reads on from "the".
+func NewSide(label string, end reach.End, anchor string) Side { return Side{label, end, anchor} }
+
 func (s Side) String() string {
 	return "the " + s.label + " (" + cmp.Or(strings.Join(s.GroupIDs, ", "), strings.Join(s.SubnetIDs, ", ")) + ")"
 }
@@ -31,7 +34,7 @@ func (s Side) String() string {
 // The sides of a flow, as messages name them.
 const (
 	PlaneLabel = "control plane"
-	nodesLabel = "nodes"
+	NodesLabel = "nodes"
 )
 
 // PlaneSide is the control plane as these nodes meet it. A fix goes on a group that the user
@@ -50,7 +53,7 @@ func (a *Audit) PlaneSide(set *NodeSet) Side {
 
 // NodeSide anchors on the group tagged for the cluster, or else on the one that most nodes share.
 func (a *Audit) NodeSide(set *NodeSet) Side {
-	nodes := Side{label: nodesLabel, End: set.end()}
+	nodes := Side{label: NodesLabel, End: set.end()}
 	if tagged := a.ClusterTagged(nodes.GroupIDs); len(tagged) > 0 {
 		nodes.Anchor = tagged[0]
 	} else if len(nodes.GroupIDs) > 0 {
@@ -88,10 +91,14 @@ func (a *Audit) missing(from, to Side, ports ...reach.Port) (rules MissingRules,
 	if a.Cluster.IPv6 && !a.Network.Subnets.Complete {
 		return nil, WhyIncomplete("subnets", a.Network.Subnets) // they decide the flow's family
 	}
-	return a.missingFor(a.flow(from.End, to.End, ports...), from, to)
+	return a.MissingFor(a.flow(from.End, to.End, ports...), from, to)
 }
 
-func (a *Audit) missingFor(flow reach.Flow, from, to Side) (rules MissingRules, unknown string) {
+// UsesIPv6 reports whether flows between the cluster's own parts go by IPv6.
+func (a *Audit) UsesIPv6() bool { return a.ipv6 }
+
+// MissingFor gives the rules that a flow between two sides lacks, and says why if it cannot tell.
+func (a *Audit) MissingFor(flow reach.Flow, from, to Side) (rules MissingRules, unknown string) {
 	answer := a.Reach.ThroughGroups(flow)
 	for _, gap := range answer.Gaps {
 		if gap.Direction == reach.Egress {
@@ -150,13 +157,14 @@ func (rules MissingRules) explain() []string {
 	return sentences
 }
 
-func trafficTo(port reach.Port) snapshot.Traffic {
+// TrafficTo is one port.
+func TrafficTo(port reach.Port) snapshot.Traffic {
 	return snapshot.Traffic{Protocol: port.Protocol, From: port.Number, To: port.Number}
 }
 
 // authorize gives the edit that adds a rule, between groups and never to an address range.
 func authorize(missing MissingRule) edit.Edit {
-	rule := snapshot.Rule{Traffic: trafficTo(missing.Port), GroupID: missing.peer.Anchor}
+	rule := snapshot.Rule{Traffic: TrafficTo(missing.Port), GroupID: missing.peer.Anchor}
 	if strings.HasPrefix(rule.GroupID, "pl-") {
 		rule.GroupID, rule.PrefixListID = "", rule.GroupID
 	}
@@ -181,13 +189,19 @@ func (a *Audit) RuleFault(subject string, sets []*NodeSet, rules MissingRules) F
 	for _, rule := range rules {
 		f.Evidence.Flows = append(f.Evidence.Flows, culprit.Flow{Direction: rule.Direction, Port: rule.Port, GroupIDs: rule.Owner.GroupIDs, Peer: rule.peer.End})
 	}
-	f.RestsOn = append(a.prefixListsOf(f.Resources), ref.Cluster(a.Cluster.Name))
-	for _, id := range f.Resources {
+	f.RestsOn = append(a.BehindGroups(f.Resources), ref.Cluster(a.Cluster.Name))
+	return f
+}
+
+// BehindGroups are the other ids by which a change reaches these groups' rules: their names and their prefix lists.
+func (a *Audit) BehindGroups(groupIDs []string) []string {
+	ids := a.prefixListsOf(groupIDs)
+	for _, id := range groupIDs {
 		if group := a.Reach.Group(id); group.State == snapshot.Present {
-			f.RestsOn = append(f.RestsOn, ref.GroupName(group.Value.Name))
+			ids = append(ids, ref.GroupName(group.Value.Name))
 		}
 	}
-	return f
+	return ids
 }
 
 func (a *Audit) prefixListsOf(groupIDs []string) []string {

@@ -83,5 +83,5 @@ func (a *Audit) ToMountTarget(set *NodeSet, target snapshot.MountTarget) (Missin
 		return nil, "the security groups of " + set.String() + " are unknown: " + set.GroupIDs.Why()
 	}
 	to := Side{label: "mount target", Anchor: target.GroupIDs.Value[0], End: reach.End{GroupIDs: target.GroupIDs.Value, SubnetIDs: []string{target.SubnetID}}}
-	return a.missingFor(reach.Flow{From: nodes.End, To: to.End, Ports: []reach.Port{nfsPort}}, nodes, to)
+	return a.MissingFor(reach.Flow{From: nodes.End, To: to.End, Ports: []reach.Port{nfsPort}}, nodes, to)
 }

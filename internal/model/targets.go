@@ -86,7 +86,7 @@ func (a *Audit) toGroupsOf(set *NodeSet, balancer snapshot.ServingLoadBalancer, 
 	from := Side{label: "load balancer", End: reach.End{GroupIDs: balancer.GroupIDs, SubnetIDs: balancer.SubnetIDs}, Anchor: a.backendGroup(balancer)}
 	nodes := a.NodeSide(set)
 	nodes.SubnetIDs = []string{targets.SubnetID}
-	rules, unknown := a.missingFor(reach.Flow{From: from.End, To: nodes.End, Ports: ports, IPv6: first.Address.Is6()}, from, nodes)
+	rules, unknown := a.MissingFor(reach.Flow{From: from.End, To: nodes.End, Ports: ports, IPv6: first.Address.Is6()}, from, nodes)
 	if len(balancer.GroupIDs) == 0 {
 		rules = lists.Filter(rules, func(rule MissingRule) bool { return rule.Direction == reach.Ingress })
 	}
@@ -110,7 +110,7 @@ func (a *Audit) authorizeAll(missing MissingRule) []edit.Edit {
 	var edits []edit.Edit
 	for _, id := range missing.peer.SubnetIDs {
 		if subnet := a.Reach.Subnet(id); subnet.State == snapshot.Present && !missing.ipv6 {
-			edits = append(edits, edit.AuthorizeRule{GroupID: missing.Owner.Anchor, Rule: snapshot.Rule{Traffic: trafficTo(missing.Port), CIDR: subnet.Value.IPv4}})
+			edits = append(edits, edit.AuthorizeRule{GroupID: missing.Owner.Anchor, Rule: snapshot.Rule{Traffic: TrafficTo(missing.Port), CIDR: subnet.Value.IPv4}})
 		}
 	}
 	return edits

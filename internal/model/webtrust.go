@@ -2,10 +2,14 @@ package model
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/eksaudit/eksaudit/internal/model/edit"
+	"github.com/eksaudit/eksaudit/internal/model/lists"
+	"github.com/eksaudit/eksaudit/internal/model/prose"
 	"github.com/eksaudit/eksaudit/internal/model/ref"
 	"github.com/eksaudit/eksaudit/shared/iampolicy"
 	"github.com/eksaudit/eksaudit/shared/snapshot"
@@ -78,4 +82,31 @@ func (a *Audit) TrustInAccount(account ServiceAccount) PolicyStatement {
 		conditions["StringEquals"][issuer+":sub"] = account.Subject()
 	}
 	return PolicyStatement{Effect: "Allow", Principal: map[string]string{"Federated": a.Provider().ARN}, Action: []string{webIdentity}, Condition: conditions}
+}
+
+// TrustMistake points at the usual slips in a trust policy that refuses these subjects.
+func (a *Audit) TrustMistake(trust string, subjects []string) string {
+	trusted := subjectsInTrust.FindAllString(trust, -1)
+	switch {
+	case !strings.Contains(trust, a.Provider().ARN):
+		return "The policy does not name the provider of this cluster's issuer, " + a.Cluster.OIDCIssuer + "."
+	case strings.Contains(strings.Join(trusted, ""), "*") && !strings.Contains(trust, "StringLike"):
+		return "It names " + prose.Some(trusted...) + ", but a wildcard works only under StringLike."
+	case len(trusted) == 0 || lists.Overlap(subjects, trusted):
+		return "Its conditions must have the service account under " + a.Cluster.OIDCIssuer + ":sub, and the audience " + a.AudienceOf(ServiceAccount{}) + " under :aud."
+	}
+	return "It names " + prose.Some(trusted...) + " instead."
+}
+
+var subjectsInTrust = regexp.MustCompile(`system:serviceaccount:[^"\s]*`)
+
+// ProviderTrouble is for a provider that was read, and does not take tokens of this audience.
+func (a *Audit) ProviderTrouble(audience string) (title, cause string, fix Fix) {
+	issuer, provider := a.Cluster.OIDCIssuer, a.IAM.OIDCProvider
+	if provider.State == snapshot.Absent {
+		return "the cluster's OIDC provider does not exist", "IAM has no provider for the issuer " + issuer + ".",
+			Fix{Advice: "Create the provider:", Edits: []edit.Edit{a.Provider()}}
+	}
+	return "the cluster's OIDC provider has the wrong audience", fmt.Sprintf("The provider for %s does not list the audience %s.", issuer, prose.OneLine(audience)),
+		Fix{Advice: "Add it:", Edits: []edit.Edit{edit.AddAudience{ProviderARN: provider.Value.ARN, Audience: audience}}}
 }

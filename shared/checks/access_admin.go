@@ -121,7 +121,7 @@ func (p *pass) checkAdminEntry(search *adminSearch, entry snapshot.AccessEntry) 
 		search.lapsed = append(search.lapsed, fmt.Sprintf("%s is in %s, which no ClusterRoleBinding makes an administrator.", name, prose.Some(entry.Groups...)))
 	case len(entry.Groups) > 0:
 		search.maybes = append(search.maybes, fmt.Sprintf("%s is in %s, which may be bound to cluster-admin", name, prose.Some(entry.Groups...)))
-	case !bindingsRead && customUsername(entry.Username, entry.PrincipalARN):
+	case !bindingsRead && model.CustomUsername(entry.Username, entry.PrincipalARN):
 		search.maybes = append(search.maybes, fmt.Sprintf("%s has the user name %s, which may be bound to cluster-admin", name, prose.OneLine(entry.Username)))
 	case clusterWide("AmazonEKSAdminPolicy").State == snapshot.Present:
 		search.lapsed = append(search.lapsed, fmt.Sprintf("The entry of %s has AmazonEKSAdminPolicy, which covers namespaces but not nodes or cluster roles.", name))
@@ -139,27 +139,16 @@ func (p *pass) boundAsAdmin(search *adminSearch, username string, groups []strin
 	return slices.ContainsFunc(bindings, func(binding snapshot.RoleBinding) bool { return binding.Administrator }), read
 }
 
-// reserved reports whether a group or user name is one of Kubernetes's or EKS's own.
-func reserved(name string) bool {
-	return strings.HasPrefix(name, "system:") || strings.HasPrefix(name, "eks:")
-}
-
-// customUsername reports whether somebody chose the user name. EKS's default is the user's ARN, or that of the role's session.
-func customUsername(username, principalARN string) bool {
-	session := ":assumed-role/" + ref.Name(principalARN) + "/{{SessionName}}"
-	return username != "" && username != principalARN && !strings.HasSuffix(username, session) && !reserved(username)
-}
-
 // checkOtherMapping is for an item of aws-auth that only a role binding could make an administrator.
 func (p *pass) checkOtherMapping(search *adminSearch, mapping snapshot.Mapping) {
-	name, custom := ref.Name(mapping.ARN), lists.Filter(mapping.Groups, func(group string) bool { return !reserved(group) })
+	name, custom := ref.Name(mapping.ARN), lists.Filter(mapping.Groups, func(group string) bool { return !model.Reserved(group) })
 	switch bound, bindingsRead := p.boundAsAdmin(search, mapping.Username, mapping.Groups); {
-	case neverMatches(mapping) != "" || p.EntryFor(mapping.ARN).State == snapshot.Present || p.CreatedAt(mapping.ARN).State == snapshot.Absent:
+	case model.NeverMatches(mapping) != "" || p.EntryFor(mapping.ARN).State == snapshot.Present || p.CreatedAt(mapping.ARN).State == snapshot.Absent:
 	case bindingsRead:
 		search.found = search.found || bound
 	case len(custom) > 0:
 		search.maybes = append(search.maybes, fmt.Sprintf("aws-auth puts %s in %s, which may be bound to cluster-admin", name, prose.Some(custom...)))
-	case customUsername(mapping.Username, mapping.ARN):
+	case model.CustomUsername(mapping.Username, mapping.ARN):
 		search.maybes = append(search.maybes, fmt.Sprintf("aws-auth gives %s the user name %s, which may be bound to cluster-admin", name, prose.OneLine(mapping.Username)))
 	}
 }
@@ -211,7 +200,7 @@ func (p *pass) noAdmin(search adminSearch) model.Fault {
 	f.RestsOn = slices.Concat(p.Changes.Vanished(entries, "DeleteAccessEntry"), p.Changes.Vanished(entries, "DisassociateAccessPolicy"),
 		lists.Map(search.narrowed, func(arn string) string { return ref.AccessEntry(name, arn) }))
 	// Such a binding is for an OIDC identity provider, or else its group is misspelt.
-	if slices.ContainsFunc(p.Kubernetes.Value.Bindings.Items, func(b snapshot.RoleBinding) bool { return b.Administrator && !lists.Every(b.Groups, reserved) }) {
+	if slices.ContainsFunc(p.Kubernetes.Value.Bindings.Items, func(b snapshot.RoleBinding) bool { return b.Administrator && !lists.Every(b.Groups, model.Reserved) }) {
 		f.Explain("A ClusterRoleBinding makes another group an administrator, which no entry has. Users of an OIDC identity provider may be in it.")
 	}
 	if len(search.maybes) > 0 {

@@ -2,7 +2,6 @@ package checks
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,10 +14,7 @@ import (
 	"github.com/eksaudit/eksaudit/shared/snapshot"
 )
 
-const (
-	mapRolesKey = "mapRoles"
-	editAWSAuth = "(kubectl -n kube-system edit configmap aws-auth):"
-)
+const mapRolesKey = "mapRoles"
 
 var _ = register(Check{
 	ID:      "access.aws-auth",
@@ -88,22 +84,9 @@ func (p *pass) reliesOnAWSAuth(arn string) bool {
 func itemsFor(auth snapshot.AWSAuth, roleARN string, sets []*model.NodeSet) []snapshot.Mapping {
 	return lists.Filter(auth.Roles, func(mapping snapshot.Mapping) bool {
 		name := ref.Name(mapping.ARN)
-		return model.SamePrincipal(mapping.ARN, roleARN) || isProfile(mapping.ARN) && (name == ref.Name(roleARN) ||
+		return model.SamePrincipal(mapping.ARN, roleARN) || model.IsProfile(mapping.ARN) && (name == ref.Name(roleARN) ||
 			slices.ContainsFunc(sets, func(set *model.NodeSet) bool { return set.UsesProfile(name) }))
 	})
-}
-
-func isProfile(arn string) bool { return strings.Contains(arn, ":instance-profile/") }
-
-// neverMatches says why an item's ARN cannot match any caller; "" if it can.
-func neverMatches(mapping snapshot.Mapping) string {
-	switch {
-	case isProfile(mapping.ARN):
-		return fmt.Sprintf("aws-auth names the instance profile %s, where it must name the role.", mapping.ARN)
-	case model.HasRolePath(mapping.ARN):
-		return fmt.Sprintf("aws-auth names %s with its path, which never matches.", mapping.ARN)
-	}
-	return ""
 }
 
 func (p *pass) checkNodeItems(arn string, sets []*model.NodeSet, items []snapshot.Mapping) {
@@ -111,12 +94,12 @@ func (p *pass) checkNodeItems(arn string, sets []*model.NodeSet, items []snapsho
 	f := model.Fault{
 		Subject: name, Impact: model.ImpactOn(sets), Title: "aws-auth maps node role " + name + " wrongly", Hurts: sets, Resources: []string{ref.Role(name)},
 		RestsOn: []string{ref.AccessEntry(p.Cluster.Name, arn)},
-		Fix:     model.Fix{Advice: "Make this the role's only item in mapRoles " + editAWSAuth, Snippet: item(identity.mapping(arn))},
+		Fix:     model.Fix{Advice: "Make this the role's only item in mapRoles " + model.EditAWSAuth, Snippet: model.AWSAuthItem(identity.mapping(arn))},
 	}
 	effect := fmt.Sprintf("The API server refuses nodes in %s.", model.Named(sets))
-	matching := lists.Filter(items, func(mapping snapshot.Mapping) bool { return neverMatches(mapping) == "" })
+	matching := lists.Filter(items, func(mapping snapshot.Mapping) bool { return model.NeverMatches(mapping) == "" })
 	if len(matching) == 0 {
-		f.Detail = []string{effect, neverMatches(items[0])}
+		f.Detail = []string{effect, model.NeverMatches(items[0])}
 		p.Report(f)
 		return
 	}
@@ -152,7 +135,7 @@ func (n nodeIdentity) faultsOf(mapping snapshot.Mapping) []string {
 
 // checkOtherItem is for people's roles, and for nodes that are not running.
 func (p *pass) checkOtherItem(mapping snapshot.Mapping) {
-	why := neverMatches(mapping)
+	why := model.NeverMatches(mapping)
 	right := mapping
 	right.ARN = model.WithoutPath(strings.Replace(mapping.ARN, ":instance-profile/", ":role/", 1))
 	if why == "" || !p.reliesOnAWSAuth(right.ARN) || slices.ContainsFunc(p.Access.AWSAuth.Value.Roles, func(twin snapshot.Mapping) bool {
@@ -161,7 +144,7 @@ func (p *pass) checkOtherItem(mapping snapshot.Mapping) {
 		return
 	}
 	switch role := p.Role(mapping.ARN); {
-	case isProfile(mapping.ARN):
+	case model.IsProfile(mapping.ARN):
 	case role.State == snapshot.Absent:
 		return // a leftover
 	case role.State == snapshot.Unknown && p.Failed("iam:GetRole"):
@@ -172,24 +155,10 @@ func (p *pass) checkOtherItem(mapping snapshot.Mapping) {
 	f := model.Fault{
 		Subject: name, Impact: finding.Broken, Severity: finding.High, Title: "the item for " + name + " in aws-auth never matches",
 		Detail: []string{"Whoever uses " + name + " is locked out.", why}, Resources: []string{ref.Role(name)},
-		Fix: model.Fix{Advice: "Replace the item in mapRoles " + editAWSAuth, Snippet: item(right)},
+		Fix: model.Fix{Advice: "Replace the item in mapRoles " + model.EditAWSAuth, Snippet: model.AWSAuthItem(right)},
 	}
 	if slices.Contains(mapping.Groups, "system:nodes") {
 		f.Impact, f.Severity, f.Detail[0] = finding.Risk, finding.Medium, "No node that runs now uses "+name+", but one that did could not join."
 	}
 	p.Report(f)
 }
-
-// item writes a mapping as YAML. A JSON string is a YAML one too, whatever it holds.
-func item(mapping snapshot.Mapping) string {
-	scalar := func(text string) string {
-		if plainScalar.MatchString(text) {
-			return text
-		}
-		return model.CompactJSON(text)
-	}
-	return fmt.Sprintf("- rolearn: %s\n  username: %s\n  groups: [%s]", scalar(mapping.ARN), scalar(mapping.Username),
-		strings.Join(lists.Map(mapping.Groups, model.CompactJSON), ", "))
-}
-
-var plainScalar = regexp.MustCompile(`^[a-zA-Z][\w:/.@+={}-]*[\w}]$`)

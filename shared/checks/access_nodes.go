@@ -134,7 +134,7 @@ func (p *pass) missingFromAWSAuth(f *model.Fault, arn string, sets []*model.Node
 	f.Detail = append(f.Detail, p.lostRoleItems())
 	if p.Cluster.AuthMode == snapshot.AuthConfigMap {
 		f.Detail[1] = fmt.Sprintf("Role %s has no item in aws-auth.", ref.Name(arn))
-		f.Fix = model.Fix{Advice: "Add this to mapRoles " + editAWSAuth, Snippet: item(identityOf(sets).mapping(arn))}
+		f.Fix = model.Fix{Advice: "Add this to mapRoles " + model.EditAWSAuth, Snippet: model.AWSAuthItem(identityOf(sets).mapping(arn))}
 	}
 	return true
 }

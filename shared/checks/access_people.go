@@ -7,7 +7,6 @@ import (
 
 	"github.com/eksaudit/eksaudit/events"
 	"github.com/eksaudit/eksaudit/internal/model"
-	"github.com/eksaudit/eksaudit/internal/model/edit"
 	"github.com/eksaudit/eksaudit/internal/model/lists"
 	"github.com/eksaudit/eksaudit/internal/model/prose"
 	"github.com/eksaudit/eksaudit/internal/model/ref"
@@ -50,7 +49,7 @@ var _ = register(Check{
 				p.Unknown("whether "+ref.Name(arn)+" was made again is unknown", created.Why())
 			}
 			if created.State == snapshot.Present && model.RecreatedSince(created.Value, entry.CreatedAt) {
-				p.Report(p.staleEntry(f, entry))
+				p.Report(p.StaleEntry(f, entry))
 			} else if created.State != snapshot.Absent && p.blameEmptyEntry(&f, entry) {
 				p.Report(f)
 			}
@@ -59,28 +58,12 @@ var _ = register(Check{
 	},
 })
 
-func (p *pass) staleEntry(f model.Fault, entry snapshot.AccessEntry) model.Fault {
-	f.Title = "the access entry of " + f.Subject + " no longer works"
-	f.Explain("Nobody can sign in as %s. It was made again after its entry, which still points at the old one.", f.Subject)
-	f.Fix.Advice = "Delete the entry and make it again, with its groups and policies, in the code that owns it."
-	// A snapshot does not keep a policy's namespaces.
-	if len(entry.Groups) == 0 && !customUsername(entry.Username, entry.PrincipalARN) && len(entry.Policies.Items) > 0 &&
-		lists.Every(entry.Policies.Items, func(held snapshot.AccessPolicy) bool { return held.ClusterWide }) {
-		current := p.CurrentARN(entry.PrincipalARN)
-		f.Fix = model.Fix{Advice: "Make the entry again:", Edits: []edit.Edit{edit.DeleteEntry{PrincipalARN: entry.PrincipalARN}, edit.CreateEntry{PrincipalARN: current}}}
-		for _, held := range entry.Policies.Items {
-			f.Fix.Edits = append(f.Fix.Edits, edit.AssociatePolicy{PrincipalARN: current, Policy: held.Name})
-		}
-	}
-	return f
-}
-
 // blameEmptyEntry reports whether an entry is known to grant nothing, and if so says why.
 func (p *pass) blameEmptyEntry(f *model.Fault, entry snapshot.AccessEntry) bool {
 	if !model.Whole(p.Pass, "the access policies of "+f.Subject, entry.Policies) || len(entry.Policies.Items) > 0 {
 		return false
 	}
-	named := len(entry.Groups) > 0 || customUsername(entry.Username, entry.PrincipalARN)
+	named := len(entry.Groups) > 0 || model.CustomUsername(entry.Username, entry.PrincipalARN)
 	f.Title = "the access entry of " + f.Subject + " grants nothing"
 	f.Fix.Advice = "Associate an access policy with the entry, or bind one of its groups to a role. Delete the entry if nobody needs it."
 	switch bindings, read := p.BindingsOf(entry.Username, entry.Groups); {

@@ -62,7 +62,7 @@ func (c Check) Permissions() []Permission {
 }
 
 // areas are in the order in which checks are listed.
-var areas = []string{"network", "iam", "template", "loadbalancer", "access", "identity", "storage", "calls", "capacity", "health", postureArea, "coverage"}
+var areas = []string{"network", "iam", "template", "loadbalancer", "access", "identity", "storage", expectArea, "calls", "capacity", "health", postureArea, "coverage"}
 
 // catalogue is by area and id, and ends with the checks that run others again.
 var catalogue []*Check
@@ -92,12 +92,17 @@ type pass struct {
 	check *Check
 	// earlier are the faults of the checks that ran before it.
 	earlier map[faultKey]model.Fault
+	// answers are those to the cluster's expectations, in order. Several checks share them.
+	answers func() []answered
 }
 
 // runOn runs the check's rule, on all node sets or on those that the pass is narrowed to.
 func (c *Check) runOn(question *model.Pass, earlier map[faultKey]model.Fault) *pass {
-	p := &pass{question, c, earlier}
-	c.run(p)
+	return (&pass{Pass: question, check: c, earlier: earlier}).run()
+}
+
+func (p *pass) run() *pass {
+	p.check.run(p)
 	p.Unknowns = lists.Unique(p.Unknowns)
 	return p
 }

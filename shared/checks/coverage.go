@@ -42,7 +42,7 @@ var readFailed = register(Check{
 var narrowReads = map[string][]string{
 	snapshot.AWSAuthCall:          {"access", "template"},
 	snapshot.OrganizationCall:     {"iam", "identity", "storage"},
-	"kms:":                        {"template", "health", "storage"},
+	"kms:":                        {"template", "health", "storage", expectArea},
 	"elasticfilesystem:":          {"storage"},
 	"ecr:":                        {"iam"},
 	"sqs:":                        {"capacity"},

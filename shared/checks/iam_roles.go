@@ -98,7 +98,7 @@ func (p *pass) podRoles() []model.RoleUse {
 	uses := p.podIdentityRoles()
 	for _, association := range p.PodIdentities.Items {
 		if ref.Account(association.TargetRoleARN) == p.Cluster.Account {
-			uses = append(uses, p.associationUse(association, association.TargetRoleARN))
+			uses = append(uses, p.AssociationUse(association, association.TargetRoleARN))
 		}
 	}
 	// The roles of FromTrust exist, since that is how they were found.

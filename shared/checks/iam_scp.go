@@ -40,7 +40,7 @@ var _ = register(Check{
 		}
 		p.Unknown(model.WhyIncomplete("the organization's levels", p.Organization.Value.Levels))
 		for _, level := range p.Organization.Value.Levels.Items {
-			p.Unknown(model.WhyIncomplete("the service control policies of "+levelTitle(level.ID), level.Policies))
+			p.Unknown(model.WhyIncomplete("the service control policies of "+model.LevelTitle(level.ID), level.Policies))
 		}
 		for by, harms := range p.harmsOfSCPs().All {
 			p.Report(p.scpFault(by, harms))
@@ -65,7 +65,7 @@ func (p *pass) harmsOfSCPs() *lists.Groups[scpRule, scpHarm] {
 	}
 	bound, control := p.UnderSCPs()
 	for _, check := range catalogue {
-		if !slices.Contains(check.RestsOn, events.KindPermissions) || slices.Contains([]string{"calls", "coverage"}, check.Area()) {
+		if !slices.Contains(check.RestsOn, events.KindPermissions) || slices.Contains([]string{"calls", "coverage", expectArea}, check.Area()) {
 			continue
 		}
 		control.Blocked = nil
@@ -105,7 +105,7 @@ func (p *pass) scpFault(by scpRule, harms []scpHarm) model.Fault {
 
 	if policy := worst.Policy; worst.Cause == iampolicy.ExplicitDeny {
 		f.Title = fmt.Sprintf("service control policy %s denies %s to %s", policy.Name, worst.Action, who)
-		f.Explain("Statement %s of service control policy %s (%s) denies it. The policy is attached to %s.", by.statement, policy.Name, ref.Name(policy.ARN), levelTitle(by.level))
+		f.Explain("Statement %s of service control policy %s (%s) denies it. The policy is attached to %s.", by.statement, policy.Name, ref.Name(policy.ARN), model.LevelTitle(by.level))
 		f.Resources = append(f.Resources, policy.ARN)
 		f.Fix = model.Fix{
 			Advice: fmt.Sprintf("%sexempt %s from statement %s, with ArnNotLike on aws:PrincipalArn. In the management account:", noGrantHelps, who, by.statement),
@@ -115,8 +115,8 @@ func (p *pass) scpFault(by scpRule, harms []scpHarm) model.Fault {
 	}
 	level := p.Organization.Value.Levels.Find(func(level snapshot.OrganizationLevel) bool { return level.ID == by.level }).Value
 	attached := lists.Map(level.Policies.Items, func(policy snapshot.Policy) string { return policy.Name })
-	f.Title = fmt.Sprintf("no service control policy of %s allows %s to %s", levelTitle(by.level), worst.Action, who)
-	f.Explain("Every level from the root down must allow an action, and %s has only %s.", levelTitle(by.level), prose.And(attached...))
+	f.Title = fmt.Sprintf("no service control policy of %s allows %s to %s", model.LevelTitle(by.level), worst.Action, who)
+	f.Explain("Every level from the root down must allow an action, and %s has only %s.", model.LevelTitle(by.level), prose.And(attached...))
 	f.Resources = append(f.Resources, by.level)
 	actions := lists.Distinct(harms, func(h scpHarm) string { return h.Action })
 	f.Fix.Advice = fmt.Sprintf("%sallow %s there.", noGrantHelps, prose.And(actions...))
@@ -129,14 +129,4 @@ func (p *pass) scpFault(by scpRule, harms []scpHarm) model.Fault {
 
 func severityOf(f model.Fault) finding.Severity {
 	return cmp.Or(f.Severity, model.UsualSeverity[f.Impact])
-}
-
-func levelTitle(id string) string {
-	switch {
-	case strings.HasPrefix(id, "r-"):
-		return "the organization's root"
-	case strings.HasPrefix(id, "ou-"):
-		return "organizational unit " + id
-	}
-	return "account " + id
 }

@@ -2,13 +2,10 @@ package checks
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/eksaudit/eksaudit/events"
 	"github.com/eksaudit/eksaudit/internal/model"
-	"github.com/eksaudit/eksaudit/internal/model/edit"
 	"github.com/eksaudit/eksaudit/internal/model/lists"
 	"github.com/eksaudit/eksaudit/internal/model/prose"
 	"github.com/eksaudit/eksaudit/internal/model/ref"
@@ -46,18 +43,11 @@ var _ = register(Check{
 			f.Affects, f.Resources = append(f.Affects, use.User), append(f.Resources, use.Resource)
 		}
 		f.Detail = []string{prose.Capital(prose.Some(f.Affects...)) + " can get no new credentials."}
-		switch {
-		case model.Read(p.Pass, "the OIDC provider", provider) == snapshot.Unknown:
+		if model.Read(p.Pass, "the OIDC provider", provider) == snapshot.Unknown {
 			return
-		case provider.State == snapshot.Absent:
-			f.Title = "the cluster's OIDC provider does not exist"
-			f.Detail = append(f.Detail, "IAM has no provider for the issuer "+issuer+".")
-			f.Fix = model.Fix{Advice: "Create the provider:", Edits: []edit.Edit{p.Provider()}}
-		default:
-			f.Title = "the cluster's OIDC provider has the wrong audience"
-			f.Explain("The provider for %s does not list the audience %s.", issuer, prose.OneLine(audience))
-			f.Fix = model.Fix{Advice: "Add it:", Edits: []edit.Edit{edit.AddAudience{ProviderARN: provider.Value.ARN, Audience: audience}}}
 		}
+		title, cause, fix := p.ProviderTrouble(audience)
+		f.Title, f.Detail, f.Fix = title, append(f.Detail, cause), fix
 		f.ForIdentities(users)
 		p.Report(f)
 	},
@@ -124,7 +114,7 @@ func (p *pass) distrustedAccounts(refused []distrusted) model.Fault {
 		model.BlameTrust(&f, role, refused[0].decision, prose.Or(subjects...), lacking...)
 	}
 	if refused[0].decision.Cause != iampolicy.ExplicitDeny {
-		f.Detail = append(f.Detail, p.trustMistake(role.Trust, subjects))
+		f.Detail = append(f.Detail, p.TrustMistake(role.Trust, subjects))
 	}
 	// Anyone who can run a pod can ask for any role.
 	if slices.ContainsFunc(identities, func(i model.Identity) bool { return i.Source == model.FromRefusal || i.Source == model.FromAnnotation }) {
@@ -132,22 +122,6 @@ func (p *pass) distrustedAccounts(refused []distrusted) model.Fault {
 	}
 	f.ForIdentities(identities)
 	return f
-}
-
-var subjectsInTrust = regexp.MustCompile(`system:serviceaccount:[^"\s]*`)
-
-// trustMistake points at the usual slips in a trust policy that refuses these subjects.
-func (p *pass) trustMistake(trust string, subjects []string) string {
-	trusted := subjectsInTrust.FindAllString(trust, -1)
-	switch {
-	case !strings.Contains(trust, p.Provider().ARN):
-		return "The policy does not name the provider of this cluster's issuer, " + p.Cluster.OIDCIssuer + "."
-	case strings.Contains(strings.Join(trusted, ""), "*") && !strings.Contains(trust, "StringLike"):
-		return "It names " + prose.Some(trusted...) + ", but a wildcard works only under StringLike."
-	case len(trusted) == 0 || lists.Overlap(subjects, trusted):
-		return "Its conditions must have the service account under " + p.Cluster.OIDCIssuer + ":sub, and the audience " + p.AudienceOf(model.ServiceAccount{}) + " under :aud."
-	}
-	return "It names " + prose.Some(trusted...) + " instead."
 }
 
 var _ = register(Check{
@@ -163,26 +137,7 @@ var _ = register(Check{
 	run:       func(p *pass) { p.CheckTrust(p.podIdentityRoles()) },
 })
 
-func (p *pass) associationUse(association snapshot.PodIdentity, roleARN string) model.RoleUse {
-	return model.RoleUse{
-		ARN:      roleARN,
-		User:     "service account " + model.ServiceAccount{Namespace: association.Namespace, Name: association.ServiceAccount}.String(),
-		Resource: ref.PodIdentity(p.Cluster.Name, association.ID),
-	}
-}
-
 func (p *pass) podIdentityRoles() []model.RoleUse {
 	p.Unknown(model.WhyIncomplete("Pod Identity associations", p.PodIdentities))
-	return lists.Map(p.PodIdentities.Items, func(association snapshot.PodIdentity) model.RoleUse {
-		use := p.associationUse(association, association.RoleARN)
-		use.Service, use.Actions = model.PodIdentityService, []string{model.AssumeRole}
-		use.Context, use.Source = map[string][]string{"aws:SourceArn": {p.Cluster.ARN}}, p.Cluster.ARN
-		if !association.NoSessionTags {
-			use.Actions = append(use.Actions, model.TagSession)
-		}
-		for key, value := range p.SessionTags(association) {
-			use.Context["aws:RequestTag/"+key] = []string{value}
-		}
-		return use
-	})
+	return lists.Map(p.PodIdentities.Items, p.PodIdentityUse)
 }

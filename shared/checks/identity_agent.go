@@ -3,7 +3,6 @@ package checks
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/eksaudit/eksaudit/events"
 	"github.com/eksaudit/eksaudit/internal/model"
@@ -40,7 +39,7 @@ var _ = register(Check{
 			return
 		}
 		p.Unknown(model.WhyIncomplete("add-ons", p.Addons))
-		if p.Addon(component.Agent).State != snapshot.Absent || slices.ContainsFunc(p.Kubernetes.Value.Workloads.Items, isAgent) {
+		if p.Addon(component.Agent).State != snapshot.Absent || slices.ContainsFunc(p.Kubernetes.Value.Workloads.Items, model.IsAgent) {
 			return
 		}
 		users := prose.Some(lists.Map(uses, func(use model.RoleUse) string { return use.User })...)
@@ -60,10 +59,6 @@ var _ = register(Check{
 		p.Report(f)
 	},
 })
-
-func isAgent(w snapshot.Workload) bool {
-	return w.Kind == "DaemonSet" && strings.Contains(w.Name+" "+strings.Join(w.Images, " "), "pod-identity-agent")
-}
 
 func (p *pass) runsBesideDaemons(identity model.Identity) bool {
 	return slices.ContainsFunc(identity.Workloads, func(w snapshot.Workload) bool {

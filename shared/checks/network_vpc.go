@@ -6,7 +6,6 @@ import (
 
 	"github.com/eksaudit/eksaudit/events"
 	"github.com/eksaudit/eksaudit/internal/model"
-	"github.com/eksaudit/eksaudit/internal/model/edit"
 	"github.com/eksaudit/eksaudit/internal/model/lists"
 	"github.com/eksaudit/eksaudit/internal/model/prose"
 	"github.com/eksaudit/eksaudit/internal/model/ref"
@@ -53,11 +52,7 @@ var _ = register(Check{
 			}) {
 				f.Impact, f.Detail = finding.Risk, append(f.Detail, model.SpareSubnets)
 			}
-			f.Fix.Advice = "Point the route at a working appliance or, if the traffic need not pass one, give it back to the local route:"
-			f.Fix.Edits = []edit.Edit{edit.DeleteRoute{TableID: route.TableID, Route: route.Route}}
-			if slices.Contains(p.Network.VPC.Value.CIDRs, route.Route.CIDR) {
-				f.Fix.Edits = []edit.Edit{edit.SetRoute{TableID: route.TableID, Route: snapshot.Route{CIDR: route.Route.CIDR, Target: "local"}, Replace: true}}
-			}
+			f.Fix = p.MendRoute(route)
 			p.Report(f)
 		}
 	},

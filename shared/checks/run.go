@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/eksaudit/eksaudit/events"
 	"github.com/eksaudit/eksaudit/internal/model"
@@ -81,8 +82,9 @@ type outcome struct {
 func outcomeOf(in Input) outcome {
 	a := model.NewAudit(in.Snapshot, in.Changes, in.Config)
 	o := outcome{faults: map[faultKey]model.Fault{}, unknowns: map[string][]string{}}
+	answers := sync.OnceValue(func() []answered { return answerAll(a) })
 	for _, check := range slices.DeleteFunc(slices.Clone(catalogue), in.switchedOff) {
-		p := check.runOn(&model.Pass{Audit: a}, o.faults)
+		p := (&pass{Pass: &model.Pass{Audit: a}, check: check, earlier: o.faults, answers: answers}).run()
 		o.passes, o.unknowns[check.ID] = append(o.passes, p), p.Unknowns
 		for _, f := range p.Faults {
 			o.faults[faultKey{check.ID, f.Subject}] = f
@@ -97,13 +99,16 @@ func Run(in Input) finding.Result {
 	return result
 }
 
+// ClusterOf is the cluster as its findings name it.
+func ClusterOf(s *snapshot.Snapshot) finding.Cluster {
+	c := s.Cluster
+	return finding.Cluster{Name: c.Name, ARN: c.ARN, Partition: c.Partition, Account: c.Account, Region: c.Region, CreatedAt: c.CreatedAt, Tags: c.Tags}
+}
+
 func run(in Input) (finding.Result, outcome) {
 	cluster := in.Snapshot.Cluster
 	result := finding.Result{
-		Cluster: finding.Cluster{
-			Name: cluster.Name, ARN: cluster.ARN, Partition: cluster.Partition, Account: cluster.Account,
-			Region: cluster.Region, CreatedAt: cluster.CreatedAt, Tags: cluster.Tags,
-		},
+		Cluster:    ClusterOf(in.Snapshot),
 		Incomplete: len(in.Snapshot.Failures) > 0,
 		Held:       !cluster.Judged(),
 		NotChecked: notChecked(in),

@@ -95,7 +95,7 @@ func (p *pass) blameKeyRights(f *model.Fault, key snapshot.Key, role snapshot.Ro
 	var byRole component.Requirement
 	for _, needed := range component.UsingVolumeKey {
 		needed.Resource, needed.Context = key.ARN, throughEC2
-		granted := slices.ContainsFunc(key.Grants.Items, func(grant snapshot.Grant) bool { return grantAllows(grant, role.ARN, needed.Action) })
+		granted := slices.ContainsFunc(key.Grants.Items, func(grant snapshot.Grant) bool { return model.GrantAllows(grant, role.ARN, needed.Action) })
 		switch decision := p.Admits(snapshot.Policy{Name: "of key " + key.ID, Document: key.Policy.Value}, role, needed); {
 		case decision.Cause == iampolicy.ExplicitDeny || decision.Verdict == iampolicy.Denied && !granted:
 			byKey = append(byKey, model.Refusal{Need: needed, Decision: decision})
@@ -115,7 +115,7 @@ func (p *pass) blameKeyRights(f *model.Fault, key snapshot.Key, role snapshot.Ro
 	}
 	if len(byKey) > 0 {
 		f.Explain("Neither the policy nor a grant of key %s allows role %s, or its account, %s.", key.ID, name, prose.Or(model.ActionsOf(byKey)...))
-		operations := lists.Map(component.UsingVolumeKey, func(needed component.Need) string { return operation(needed.Action) })
+		operations := lists.Map(component.UsingVolumeKey, func(needed component.Need) string { return model.KeyOperation(needed.Action) })
 		f.Fix = model.Fix{Advice: "Give the role a grant, or name it in the key's policy:", Edits: []edit.Edit{edit.CreateGrant{KeyARN: key.ARN, Grant: snapshot.Grant{Grantee: role.ARN, Operations: operations}}}}
 		return true
 	}

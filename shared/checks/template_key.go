@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/eksaudit/eksaudit/events"
 	"github.com/eksaudit/eksaudit/internal/model"
@@ -120,7 +119,7 @@ func (p *pass) blameKeyPolicy(f *model.Fault, key snapshot.Key, launcher string)
 	for _, needed := range component.EncryptingVolumes {
 		needed.Resource, needed.Context = key.ARN, throughEC2
 		decision := policy.Admits(iampolicy.Principal{ARN: launcher}, p.Request(snapshot.Role{ARN: launcher}, needed))
-		granted := key.Grants.Find(func(grant snapshot.Grant) bool { return grantAllows(grant, launcher, needed.Action) })
+		granted := key.Grants.Find(func(grant snapshot.Grant) bool { return model.GrantAllows(grant, launcher, needed.Action) })
 		switch {
 		case decision.Cause == iampolicy.ExplicitDeny:
 			missing.Refusals = append(missing.Refusals, model.Refusal{Need: needed, Decision: decision})
@@ -145,7 +144,7 @@ func (p *pass) blameKeyPolicy(f *model.Fault, key snapshot.Key, launcher string)
 	f.Explain("Neither the policy nor a grant of key %s allows %s %s. That role has no KMS permissions of its own, so allowing the account does not help it.",
 		key.ID, name, prose.Or(model.ActionsOf(missing.Refusals)...))
 	// A grantee can pass on only the operations of its own grant, so that must hold them all.
-	operations := lists.Map(component.EncryptingVolumes, func(needed component.Need) string { return operation(needed.Action) })
+	operations := lists.Map(component.EncryptingVolumes, func(needed component.Need) string { return model.KeyOperation(needed.Action) })
 	f.Fix = model.Fix{Advice: "Give the role a grant, or name it in the key's policy:", Edits: []edit.Edit{
 		edit.CreateGrant{KeyARN: key.ARN, Grant: snapshot.Grant{Grantee: launcher, Operations: operations}},
 	}}
@@ -154,9 +153,3 @@ func (p *pass) blameKeyPolicy(f *model.Fault, key snapshot.Key, launcher string)
 
 // throughEC2 is the context of the calls that EBS makes to KMS for its caller.
 var throughEC2 = map[string][]string{"kms:ViaService": {"ec2.{region}.amazonaws.com"}, "kms:CallerAccount": {"{account}"}, "kms:GrantIsForAWSResource": {"true"}}
-
-func grantAllows(grant snapshot.Grant, roleARN, action string) bool {
-	return model.SamePrincipal(grant.Grantee, roleARN) && !grant.Constrained && slices.Contains(grant.Operations, operation(action))
-}
-
-func operation(action string) string { return strings.TrimPrefix(action, "kms:") }

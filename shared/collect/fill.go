@@ -29,6 +29,7 @@ func (r *reading) fill(s *snapshot.Snapshot) {
 	named := start(r, func() snapshot.Fact[snapshot.Kubernetes] {
 		r.wantRefusedRoles(podIdentities())
 		r.wantWorkloadRoles(r.kubernetes().Value, podIdentities())
+		r.wantAskedRoles(r.kubernetes().Value, podIdentities(), federated())
 		return r.kubernetes()
 	})
 

@@ -48,6 +48,9 @@ type Cluster struct {
 	// Kubernetes overrides Config.Kubernetes.
 	Kubernetes *bool `json:"kubernetes,omitempty" yaml:"kubernetes"`
 
+	// Expect are the questions whose answers must stay yes.
+	Expect []Expectation `json:"expect,omitempty" yaml:"expect"`
+
 	// The rest are hints about what AWS cannot show.
 
 	// OtherCNI says that pods get their addresses from something other than the VPC CNI.

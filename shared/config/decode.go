@@ -9,8 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/eksaudit/eksaudit/internal/model/lists"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/eksaudit/eksaudit/internal/model/lists"
 )
 
 // An alias repeats a whole section, so a small file can stand for a huge configuration. The library's
@@ -157,7 +158,10 @@ func (d *decoder) decodeList(node *yaml.Node, path string, target reflect.Value)
 	if node.Kind != yaml.SequenceNode {
 		return wrongType(node, path, "a list, as in [one, two]")
 	}
-	target.Set(reflect.MakeSlice(target.Type(), len(node.Content), len(node.Content)))
+	// An empty list stays nil, as it comes back from the table, or the settings would seem to change at each audit.
+	if len(node.Content) > 0 {
+		target.Set(reflect.MakeSlice(target.Type(), len(node.Content), len(node.Content)))
+	}
 	for i, item := range node.Content {
 		if isNull(item) {
 			return mistakeAt(item.Line, "%s has a blank item; fill it in or remove it", printable(path))

@@ -133,6 +133,9 @@ func validateClusters(clusters map[string]Cluster, lines keyLines) *mistake {
 		case hints.ControllerVersion != "" && !fullVersion.MatchString(hints.ControllerVersion):
 			return mistakeAt(lines[version], "%s must be like 2.13.4 (the controller's version, not its chart's), not %.60q", version, hints.ControllerVersion)
 		}
+		if bad := validateExpectations(hints.Expect, childPath(path, "expect"), lines); bad != nil {
+			return bad
+		}
 	}
 	return nil
 }

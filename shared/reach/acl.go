@@ -45,7 +45,7 @@ type ACLBlock struct {
 	// Traffic is the flow's port, or the ports of its replies where Reply is set.
 	Traffic snapshot.Traffic
 	Reply   bool
-	// Peer is the other subnet's block, or 0.0.0.0/0 for the internet.
+	// Peer is the other subnet's block, the peer's one address, or 0.0.0.0/0 for the internet.
 	Peer netip.Prefix
 	// Rule is the number of the rule that denies most of it; 0 where that is for want of any rule.
 	Rule int
@@ -69,7 +69,9 @@ type crossing struct {
 	reply     bool
 	// peerID is the other subnet; "" for the internet.
 	peerID string
-	ipv6   bool
+	// address, if set, is the peer's only one.
+	address netip.Addr
+	ipv6    bool
 }
 
 // ThroughACLs judges a flow between every pair of its ends' subnets. An ACL does not act within one.
@@ -79,8 +81,8 @@ func (n *Network) ThroughACLs(flow Flow) ACLAnswer {
 		for _, to := range flow.To.SubnetIDs {
 			for _, port := range flow.Ports {
 				if from != to {
-					n.connect(&answer, crossing{subnetID: from, direction: Egress, peerID: to, ipv6: flow.IPv6}, port, clientPorts)
-					n.connect(&answer, crossing{subnetID: to, direction: Ingress, peerID: from, ipv6: flow.IPv6}, port, clientPorts)
+					n.connect(&answer, crossing{subnetID: from, direction: Egress, peerID: to, address: flow.To.Address, ipv6: flow.IPv6}, port, clientPorts)
+					n.connect(&answer, crossing{subnetID: to, direction: Ingress, peerID: from, address: flow.From.Address, ipv6: flow.IPv6}, port, clientPorts)
 				}
 			}
 		}
@@ -91,17 +93,7 @@ func (n *Network) ThroughACLs(flow Flow) ACLAnswer {
 // OutThroughACLs judges a connection from a subnet to the internet, by way of a NAT gateway's
 // subnet if one is given.
 func (n *Network) OutThroughACLs(subnetID, natSubnetID string, port Port) ACLAnswer {
-	answer := ACLAnswer{Verdict: Open}
-	if natSubnetID != subnetID {
-		n.connect(&answer, crossing{subnetID: subnetID, direction: Egress}, port, clientPorts)
-	}
-	if natSubnetID != "" {
-		if natSubnetID != subnetID {
-			n.connect(&answer, crossing{subnetID: natSubnetID, direction: Ingress, peerID: subnetID}, port, clientPorts)
-		}
-		n.connect(&answer, crossing{subnetID: natSubnetID, direction: Egress}, port, natPorts)
-	}
-	return answer
+	return n.ACLsTo(subnetID, natSubnetID, port, netip.Addr{})
 }
 
 // connect judges a request at one subnet's edge, and its reply going the other way.
@@ -184,6 +176,10 @@ func (n *Network) cross(c crossing) ACLAnswer {
 			peers, block = setOf(usable(subnet.Value, c.ipv6)), blockOf(subnet.Value, c.ipv6)
 		}
 	}
+	if c.address.IsValid() {
+		block = only(c.address)
+		peers = setOfPrefix(block)
+	}
 	acl := n.acls[c.subnetID]
 	if acl == nil {
 		return ACLAnswer{Verdict: Unknown, Reason: fmt.Sprintf("the network ACL of %s is unknown: %s", c.subnetID, cmp.Or(n.facts.ACLs.Reason, "none is visible"))}
@@ -218,7 +214,7 @@ func (n *Network) judge(c crossing, aclID string, peer netip.Prefix, rulings []r
 	switch {
 	case isEmpty(lost):
 		return answer
-	case c.peerID == "" && n.towardsInternet(minus(n.public, lost)) != Blocked:
+	case peer.Bits() == 0 && n.towardsInternet(minus(n.public, lost)) != Blocked:
 		answer.Verdict, answer.Reason = Unknown, "network ACL "+aclID+" allows traffic with only part of the internet"
 		return answer
 	}

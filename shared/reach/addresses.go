@@ -37,6 +37,8 @@ func anywhere(ipv6 bool) netip.Prefix {
 	return netip.PrefixFrom(netip.IPv4Unspecified(), 0)
 }
 
+func only(address netip.Addr) netip.Prefix { return netip.PrefixFrom(address, address.BitLen()) }
+
 // mustSet finishes a set. The builder's only error is for an invalid prefix, which it leaves out.
 func mustSet(builder *netipx.IPSetBuilder) *netipx.IPSet {
 	set, _ := builder.IPSet()

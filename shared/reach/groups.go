@@ -58,7 +58,7 @@ func (n *Network) admit(answer *GroupAnswer, allowed *allowance, peer End) {
 			return
 		}
 	}
-	covered := n.cover(allowed, peer.SubnetIDs)
+	covered := n.cover(allowed, peer)
 	whyUnknown := cmp.Or(allowed.whyUnknown, covered.whyUnknown)
 	switch {
 	case covered.verdict == Open:
@@ -78,9 +78,12 @@ type coverage struct {
 	whyUnknown string
 }
 
-// cover says whether the address rules, added up, take in every one of the subnets.
-func (n *Network) cover(allowed *allowance, subnetIDs []string) coverage {
-	if len(allowed.byAddress) == 0 {
+// cover says whether the address rules, added up, take in every address that the peer may have.
+func (n *Network) cover(allowed *allowance, peer End) coverage {
+	if allowed.addresses.Contains(peer.Address) {
+		return coverage{verdict: Open, rules: allowed.touching(netipx.IPRangeFrom(peer.Address, peer.Address))}
+	}
+	if len(allowed.byAddress) == 0 || peer.Address.IsValid() {
 		return coverage{verdict: Blocked}
 	}
 	if everywhere := anywhere(allowed.ipv6); allowed.addresses.ContainsPrefix(everywhere) {
@@ -88,7 +91,7 @@ func (n *Network) cover(allowed *allowance, subnetIDs []string) coverage {
 	}
 	var result coverage
 	judged, blocked := false, false
-	for _, id := range subnetIDs {
+	for _, id := range peer.SubnetIDs {
 		subnet := n.Subnet(id)
 		if subnet.State == snapshot.Unknown {
 			result.whyUnknown = fmt.Sprintf("the addresses of %s are unknown: %s", id, subnet.Why())

@@ -45,7 +45,10 @@ func (n *Network) towardsInternet(open *netipx.IPSet) Verdict {
 // OutThroughGroups says whether groups let a port out to the public addresses of an AWS service.
 // A rule for the service's own prefix list counts in full, and one for another service's not at all.
 func (n *Network) OutThroughGroups(groupIDs []string, port Port, service string) GroupAnswer {
-	allowed := n.allowance(groupIDs, Egress, port, false)
+	return n.admitInternet(n.allowance(groupIDs, Egress, port, false), service)
+}
+
+func (n *Network) admitInternet(allowed *allowance, service string) GroupAnswer {
 	var open netipx.IPSetBuilder
 	var rules []GroupRule
 	for _, rule := range allowed.byAddress {
@@ -65,9 +68,10 @@ func (n *Network) OutThroughGroups(groupIDs []string, port Port, service string)
 	case allowed.whyUnknown != "":
 		return GroupAnswer{Verdict: Unknown, Reason: allowed.whyUnknown}
 	case verdict == Unknown:
-		return GroupAnswer{Verdict: Unknown, Rules: rules, Reason: "security groups let " + port.String() + " out to only part of the internet"}
+		passage := map[Direction]string{Egress: " out to", Ingress: " in from"}[allowed.direction]
+		return GroupAnswer{Verdict: Unknown, Rules: rules, Reason: "security groups let " + allowed.port.String() + passage + " only part of the internet"}
 	}
-	return GroupAnswer{Verdict: Blocked, Gaps: []Gap{{Direction: Egress, Port: port}}}
+	return GroupAnswer{Verdict: Blocked, Gaps: []Gap{{Direction: allowed.direction, Port: allowed.port}}}
 }
 
 // serviceOf names the service that one of AWS's prefix lists stands for; "" for any other list.

@@ -40,7 +40,7 @@ func (n *Network) Likeness(ends []End, ports []Port, ipv6 bool) []string {
 	// Subnets tell ends apart only where some address rules take in one end's and not the other's.
 	for _, addresses := range slices.Sorted(maps.Keys(byAddresses)) {
 		for i, end := range ends {
-			covered := n.cover(byAddresses[addresses], end.SubnetIDs)
+			covered := n.cover(byAddresses[addresses], end)
 			fmt.Fprintln(&keys[i], covered.verdict, covered.byAddress, covered.whyUnknown)
 		}
 	}

@@ -6,6 +6,7 @@
 package reach
 
 import (
+	"net/netip"
 	"slices"
 	"strconv"
 	"strings"
@@ -58,6 +59,8 @@ func (p Port) within(traffic snapshot.Traffic) bool {
 type End struct {
 	GroupIDs  []string
 	SubnetIDs []string
+	// Address, if set, is the only one that the end has. Its subnet is still listed, unless it is outside the VPC.
+	Address netip.Addr
 }
 
 // Flow is connections from one end to some ports of the other.

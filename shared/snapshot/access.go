@@ -33,6 +33,8 @@ type AccessEntry struct {
 type AccessPolicy struct {
 	Name        string `json:"name"`
 	ClusterWide bool   `json:"clusterWide,omitempty"`
+	// Namespaces are those that it is confined to, with commas between. An older snapshot has none.
+	Namespaces string `json:"namespaces,omitempty"`
 }
 
 // AWSAuth is the aws-auth ConfigMap, with its items in order. A key that does not parse has none.

@@ -58,7 +58,7 @@ func (g generator) scene() scene {
 
 func (g generator) trial() trial {
 	s := g.scene()
-	t := trial{kind: s.kind, who: s.who}
+	t := trial{kind: s.kind, who: s.who, question: s.question()}
 	request := &t.simulation.Request
 	request.Principal, request.Action = cmp.Or(s.who.ARN, s.who.Service, s.who.Federated), s.call.action
 	request.Resource.ARN, request.Resource.AccountID = s.call.resource, account

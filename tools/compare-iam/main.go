@@ -1,4 +1,4 @@
-// Command compare-iam compares package iampolicy with iam-simulate on generated requests.
+// Command compare-iam compares package iampolicy, and eksaudit can, with iam-simulate on generated requests.
 // Run it with make compare-iam.
 package main
 
@@ -43,7 +43,10 @@ func run(script string, seed uint64, count int) error {
 	if err != nil {
 		return err
 	}
-	return compare(os.Stdout, trials, theirs)
+	if err = compare(os.Stdout, trials, theirs); compareCan(os.Stdout, trials, theirs) > 0 {
+		err = errors.Join(err, errors.New("eksaudit can and iam-simulate disagree"))
+	}
+	return err
 }
 
 // tally counts iampolicy's outcomes.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"github.com/eksaudit/eksaudit/shared/config"
 	"github.com/eksaudit/eksaudit/shared/iampolicy"
 	"github.com/eksaudit/eksaudit/shared/snapshot"
 )
@@ -33,6 +34,8 @@ type trial struct {
 	// does, and a definite answer must hold all the same.
 	told    iampolicy.Request
 	partial bool
+	// question is the request for eksaudit can, if that can be asked it.
+	question *config.Call
 }
 
 func (t trial) evaluate() outcome {

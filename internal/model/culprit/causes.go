@@ -178,6 +178,20 @@ var causesOf = map[string]causes{
 	"posture.imdsv1":              badTemplate,
 	"posture.open-ssh":            newTemplate.and(causes{ruleAdded: match, groupsSet: possible}),
 
+	"expect.reach": closedPath.and(rerouted, causes{
+		routeDeleted: match, gatewayRemoved: match, endpointDeleted: possible, aclRuleAdded: match, aclRuleRemoved: possible, aclAssociated: introduced,
+		publicAddressesOff: match, allowListSet: possible, privateEndpointOff: possible, natAddressChanged: possible,
+	}),
+	"expect.can": lostRight.and(newNodeRole, lostTrust, causes{
+		principalDeleted: match, podIdentitySet: possible, podIdentityDeleted: possible, addonRoleSet: possible, addonDeleted: match,
+		providerRemoved: match, keyPolicyNarrowed: match,
+	}),
+	"expect.access": {
+		entryDeleted: match, adminPolicyRemoved: match, entryGroupsSet: possible, entryCreated: indirect, principalDeleted: match, principalCreated: possible, awsAuthDropped: possible,
+	},
+	"expect.not-found":  each(match, groupDeleted, nodesDeleted, principalDeleted),
+	"expect.unanswered": {},
+
 	"coverage.read-failed": {},
 }
 

@@ -2,6 +2,8 @@
 package culprit
 
 import (
+	"net/netip"
+
 	"github.com/eksaudit/eksaudit/events"
 	"github.com/eksaudit/eksaudit/shared/iampolicy"
 	"github.com/eksaudit/eksaudit/shared/reach"
@@ -39,6 +41,8 @@ type Evidence struct {
 	Flows []Flow
 	// ACLBlocks are the traffic that network ACLs stop.
 	ACLBlocks []reach.ACLBlock
+	// Destinations are the addresses that routes do not lead to, where that is not the internet.
+	Destinations []netip.Prefix
 	// Denials are the actions that a role lacks.
 	Denials []Denial
 	// TagKeys are those of the tags that are missing.
@@ -66,6 +70,7 @@ type Denial struct {
 // Add takes in the evidence of another fault that the same finding tells of.
 func (e *Evidence) Add(other Evidence) {
 	e.Flows = append(e.Flows, other.Flows...)
+	e.Destinations = append(e.Destinations, other.Destinations...)
 	e.ACLBlocks = append(e.ACLBlocks, other.ACLBlocks...)
 	e.Denials = append(e.Denials, other.Denials...)
 	e.TagKeys = append(e.TagKeys, other.TagKeys...)

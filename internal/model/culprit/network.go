@@ -67,6 +67,8 @@ func (j *judge) isPeer(peer string, end reach.End) likelihood {
 
 func (j *judge) holds(block netip.Prefix, end reach.End) likelihood {
 	switch {
+	case end.Address.IsValid():
+		return when(block.Contains(end.Address), match)
 	case block.Addr().Is6() && !j.Cluster.IPv6:
 		return never
 	case block.Bits() == 0:
@@ -224,7 +226,7 @@ func (j *judge) routeMatters(change events.Change) likelihood {
 	if err != nil {
 		return indirect // a prefix list may hold any range
 	}
-	return when(block.Addr().Is4() && block.Bits() < internetBits, match)
+	return when(slices.ContainsFunc(j.Destinations, block.Overlaps) || len(j.Destinations) == 0 && block.Addr().Is4() && block.Bits() < internetBits, match)
 }
 
 // routeExists reports whether the change's table has a route to its destination now, if that is known.

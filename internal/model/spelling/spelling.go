@@ -2,6 +2,7 @@
 package spelling
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -17,4 +18,12 @@ func Suggest(typed string, known []string) string {
 		}
 	}
 	return suggestion
+}
+
+// mostSlips is as many characters as one mistypes in an id. Any two ids share their prefix and their length.
+const mostSlips = 3
+
+// SuggestID is Suggest for the ids that AWS makes up.
+func SuggestID(typed string, known []string) string {
+	return Suggest(typed, slices.DeleteFunc(slices.Clone(known), func(id string) bool { return levenshtein.ComputeDistance(typed, id) > mostSlips }))
 }

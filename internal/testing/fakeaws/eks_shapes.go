@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/netip"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/eks"
@@ -125,6 +126,8 @@ func accessPolicy(p snapshot.AccessPolicy) types.AssociatedAccessPolicy {
 	scope := &types.AccessScope{Type: types.AccessScopeTypeNamespace}
 	if p.ClusterWide {
 		scope.Type = types.AccessScopeTypeCluster
+	} else if p.Namespaces != "" {
+		scope.Namespaces = strings.Split(p.Namespaces, ",")
 	}
 	return types.AssociatedAccessPolicy{PolicyArn: new("arn:aws:eks::aws:cluster-access-policy/" + p.Name), AccessScope: scope}
 }

@@ -22,6 +22,9 @@ func (w world) network(input smithy.Serializable) (smithy.Serializable, error) {
 	case *ec2.DescribeVpcPeeringConnectionsInput:
 		return w.describePeerings(in)
 	case *ec2.DescribeNetworkInterfacesInput:
+		if filterValues(in.Filters, "description") == nil {
+			return w.describeInterfaces(in)
+		}
 		described := lists.Filter(w, func(s *snapshot.Snapshot) bool {
 			return passes(in.Filters, "description", "Amazon EKS "+s.Cluster.Name)
 		})

@@ -150,3 +150,23 @@ func (c *Cluster) Subnet(id string) *snapshot.Subnet {
 func (c *Cluster) Table(id string) *snapshot.RouteTable {
 	return find(c.Network.RouteTables.Items, id, func(table snapshot.RouteTable) string { return table.ID })
 }
+
+// DatabaseAddress is that of the interface that AddDatabase makes.
+const DatabaseAddress = "10.0.30.10"
+
+// AddDatabase adds a subnet with one interface, whose group admits the nodes on 5432. It returns the group's and the subnet's id.
+func (c *Cluster) AddDatabase() (groupID, subnetID string) {
+	groupID, subnetID = c.AddGroup("database", nil), c.AddSubnet(30, "a", c.PrivateTable, nil)
+	c.Admit(groupID, TCP(5432), c.NodeGroup)
+	c.AddInterface(DatabaseAddress, subnetID, groupID)
+	return groupID, subnetID
+}
+
+// AddInterface adds a network interface that is no node's, and returns it to change.
+func (c *Cluster) AddInterface(address, subnetID string, groupIDs ...string) *snapshot.Interface {
+	others := &c.Network.Interfaces.Others
+	*others = snapshot.All(append(others.Items, snapshot.Interface{
+		ID: c.ID("eni", address), SubnetID: subnetID, GroupIDs: groupIDs, Addresses: []netip.Addr{netip.MustParseAddr(address)},
+	})...)
+	return &others.Items[len(others.Items)-1]
+}
