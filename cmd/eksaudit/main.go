@@ -8,8 +8,9 @@ import (
 	"os"
 	"strings"
 
-	"github.com/eksaudit/eksaudit/internal/app/exit"
 	"github.com/spf13/cobra"
+
+	"github.com/eksaudit/eksaudit/internal/app/exit"
 )
 
 // main sets no signal handler: nothing needs cleaning up, so Ctrl-C stops it at once.
@@ -52,12 +53,14 @@ func newRoot() *cobra.Command {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	addGroup(root, "Find what is broken:", newScan(), newPlan(), newExplain(), newChecks())
+	addGroup(root, "Ask about a cluster:", questionCommands()...)
 	addGroup(root, "See what changed:", historyCommands()...)
 	addGroup(root, "Work with the deployment:", deploymentCommands()...)
 	root.AddCommand(newPolicy(), newDemo())
 	for _, cmd := range root.Commands() {
 		guardRepeats(cmd)
 	}
+	completeValues(root)
 	root.InitDefaultCompletionCmd()
 	root.InitDefaultHelpCmd()
 	addBuiltinExamples(root)

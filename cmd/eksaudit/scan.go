@@ -46,7 +46,7 @@ Exit codes:
 	cmd.Flags().BoolVar(&flags.allRegions, "all-regions", false, "audit every region that the account has enabled")
 	cmd.Flags().StringVar(&flags.snapshot, "snapshot", "", "audit a `FILE` from eksaudit snapshot, with no AWS access")
 	cmd.Flags().StringSliceVar(&flags.checks, "check", nil, "report only this check or area, by `ID`; may be repeated")
-	_ = cmd.RegisterFlagCompletionFunc("check", completeChecks) // this fails only for a flag that does not exist
+
 	cmd.Flags().BoolVarP(&flags.verbose, "verbose", "v", false, "also show low-severity notes, suppressed findings and unknown results")
 	flags.output = addOutputFlag(cmd, "html", "markdown", "asff")
 	flags.failOn = addChoice(cmd, "fail-on", "", "LEVEL", "exit with 1 for a finding at or above this LEVEL", exit.Thresholds...)
@@ -77,10 +77,8 @@ func (f *scanFlags) run(cmd *cobra.Command) error {
 }
 
 func (f *scanFlags) validate(cmd *cobra.Command) error {
-	for _, name := range []string{"region", "profile", "all-regions", "since", "aws-auth", "kubernetes", "scps", "role-arn", "org", "role-name"} {
-		if f.snapshot != "" && cmd.Flags().Changed(name) {
-			return fmt.Errorf("--snapshot reads nothing from AWS, so you cannot use it with --%s", name)
-		}
+	if err := refuseWithSnapshot(cmd); err != nil && f.snapshot != "" {
+		return err
 	}
 	for _, id := range f.checks {
 		if !slices.ContainsFunc(checks.All(), func(check checks.Check) bool { return check.ID == id || check.Area() == id }) {

@@ -40,6 +40,7 @@ func (f *snapshotFlags) run(cmd *cobra.Command) error {
 	if len(request.Clusters) == 0 {
 		return errors.New("name the cluster with --cluster; see eksaudit snapshot --help")
 	}
+	request.ForAnyQuestion = true
 	inventory, err := f.read(cmd, request)
 	if err != nil {
 		return err

@@ -20,11 +20,16 @@ var wordWithPath = regexp.MustCompile(`[\w/=-]+`)
 // theirs. The title and the fix stay as they are, since people search for one and copy the other.
 func withNames(f finding.Finding) (detail, others string) {
 	left := maps.Clone(f.Names)
-	detail = wordWithPath.ReplaceAllStringFunc(f.Detail, func(word string) string {
+	detail = takeNames(f.Detail, left)
+	return detail, strings.Join(allNamed(slices.Sorted(maps.Keys(left)), left), ", ")
+}
+
+// takeNames puts each tag beside its id's first mention, and takes it from those that are left.
+func takeNames(text string, left map[string]string) string {
+	return wordWithPath.ReplaceAllStringFunc(text, func(word string) string {
 		defer delete(left, word)
 		return named(word, left[word])
 	})
-	return detail, strings.Join(allNamed(slices.Sorted(maps.Keys(left)), left), ", ")
 }
 
 func allNamed(ids []string, tags map[string]string) []string {

@@ -12,7 +12,7 @@ type Plan struct {
 	Regions  []string
 	Offline  bool
 	Unlisted []Unlisted
-	// Warnings say why the plan could not be checked against the right account or region.
+	// Warnings say why the plan could not be checked against the right account or region, or against an expectation.
 	Warnings []string
 	// NotChecked is what the run left out, whatever the cluster.
 	NotChecked []finding.NotChecked

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/eksaudit/eksaudit/internal/model/answer"
 	"github.com/eksaudit/eksaudit/shared/finding"
 	"github.com/eksaudit/eksaudit/shared/report"
 )
@@ -85,4 +86,9 @@ func ForFindings(stored report.Holdings) error {
 // ForDoctor alerts on a fault. Warnings do not count.
 func ForDoctor(diagnosis report.Diagnosis) error {
 	return ForResult(diagnosis.Count(report.Faulty) > 0, diagnosis.Count(report.Undetermined) > 0)
+}
+
+// ForAnswer is 0 for yes, 1 for no and 3 for unknown.
+func ForAnswer(reply report.Answer) error {
+	return ForResult(reply.Verdict == answer.No, reply.Verdict != answer.Yes)
 }

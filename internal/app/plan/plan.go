@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
@@ -18,6 +19,7 @@ import (
 	"github.com/eksaudit/eksaudit/internal/aws/organization"
 	"github.com/eksaudit/eksaudit/internal/model/lists"
 	"github.com/eksaudit/eksaudit/internal/model/prose"
+	"github.com/eksaudit/eksaudit/shared/checks"
 	"github.com/eksaudit/eksaudit/shared/config"
 	"github.com/eksaudit/eksaudit/shared/finding"
 	"github.com/eksaudit/eksaudit/shared/report"
@@ -80,6 +82,7 @@ func Check(ctx context.Context, request Request, source *Source) (report.Plan, e
 		return report.Plan{}, ctx.Err()
 	}
 	r.noteWhatIsLeft(regions)
+	r.warnOfIdleExpectations()
 	r.addSources()
 	newWording(r.plan, r.gaps).apply(&r.report)
 	return r.report, nil
@@ -110,6 +113,17 @@ func (r *run) noteWhatIsLeft(regions []*region) {
 	}
 	if homeless = lists.Unique(homeless); len(homeless) > 0 {
 		r.notChecked(prose.And(homeless...) + " (the plan does not show which cluster has this aws-auth)")
+	}
+}
+
+// warnOfIdleExpectations keeps a plan from passing an expectation that names nothing, and so guards nothing.
+func (r *run) warnOfIdleExpectations() {
+	for _, cluster := range r.report.Clusters {
+		for _, f := range cluster.Existing {
+			if f.Check == checks.ExpectationNotFound && r.Settings.Silencing(cluster.Cluster, f, time.Now()) == nil {
+				r.report.Warnings = append(r.report.Warnings, "In "+cluster.Cluster.Name+", "+f.Title+". "+f.Detail)
+			}
+		}
 	}
 }
 

@@ -138,7 +138,12 @@ func signedIn(cfg aws.Config) aws.Config {
 // check runs a plan against an account, or offline if there is none.
 func check(t *testing.T, live *fakeaws.Account, steps ...step) report.Plan {
 	t.Helper()
-	request := plan.Request{File: planOf(t, steps...), Dir: t.TempDir(), Settings: config.Default(), Region: stock.Region}
+	return checkWith(t, config.Default(), live, steps...)
+}
+
+func checkWith(t *testing.T, settings config.Config, live *fakeaws.Account, steps ...step) report.Plan {
+	t.Helper()
+	request := plan.Request{File: planOf(t, steps...), Dir: t.TempDir(), Settings: settings, Region: stock.Region}
 	var source *plan.Source
 	if live != nil {
 		source = &plan.Source{AWS: signedIn(live.Config()), Progress: func(string) {}}

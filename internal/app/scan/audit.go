@@ -43,15 +43,7 @@ func (in *Inventory) Audit(options Options) report.Scan {
 	if in.fromFile {
 		scan.SnapshotAt = slices.MinFunc(in.Snapshots(), func(a, b *snapshot.Snapshot) int { return a.TakenAt.Compare(b.TakenAt) }).TakenAt
 	}
-	switch {
-	case in.historyPartial:
-		scan.Untraced, scan.UntracedBecause = true, "CloudTrail's event history could not be read in full"
-	case in.sawEvents():
-	case in.fromFile:
-		scan.Untraced, scan.UntracedBecause = true, "the snapshot holds no events"
-	default:
-		scan.Untraced = true
-	}
+	scan.Untraced, scan.UntracedBecause = in.Untraced()
 	scan.Idle = slices.DeleteFunc(in.request.Settings.Idle(scan.Results, scan.At), func(s config.Suppression) bool {
 		return !s.Ended(scan.At) && (len(options.Checks) > 0 || !in.wouldMatch(s))
 	})
@@ -59,6 +51,19 @@ func (in *Inventory) Audit(options Options) report.Scan {
 		suppress(&scan.Results[i], in.request.Settings, scan.At)
 	}
 	return scan
+}
+
+// Untraced reports whether changes may be missing, and why if that is not for want of asking.
+func (in *Inventory) Untraced() (untraced bool, because string) {
+	switch {
+	case in.historyPartial:
+		return true, "CloudTrail's event history could not be read in full"
+	case in.sawEvents():
+		return false, ""
+	case in.fromFile:
+		return true, "the snapshot holds no events"
+	}
+	return true, ""
 }
 
 func (in *Inventory) sawEvents() bool {

@@ -22,6 +22,8 @@ type Request struct {
 	// Changes are from event files. EventFiles is set if there were any files, even with no change.
 	Changes    []events.Change
 	EventFiles bool
+	// ForAnyQuestion is the collector's option of that name.
+	ForAnyQuestion bool
 }
 
 // Inventory is what a scan has read.

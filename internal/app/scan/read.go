@@ -75,7 +75,7 @@ func Read(ctx context.Context, source Source, request Request) (*Inventory, erro
 func newReader(source Source, request Request) *reader {
 	return &reader{
 		Source: source, Inventory: &Inventory{request: request, Changes: request.Changes},
-		collector: collect.New(source.AWS, request.Settings, collect.Options{OneScan: true}),
+		collector: collect.New(source.AWS, request.Settings, collect.Options{OneScan: true, ForAnyQuestion: request.ForAnyQuestion}),
 		listed:    map[string][]string{}, clusterDone: func() {},
 	}
 }
