@@ -102,9 +102,9 @@ func (b *blamer) without(ctx context.Context, left []*terraform.Resource) *audit
 }
 
 // ended reports whether a finding is gone in a trial, and has not merely become unknown or another one.
-func (b *blamer) ended(trial *audit, f finding.Finding) bool {
+func (c *comparison) ended(trial *audit, f finding.Finding) bool {
 	_, remains := trial.fault(f)
-	return trial.snapshot != nil && !remains && !trial.knowsLess(f.Check, b.after) && !b.opensAnother(trial)
+	return trial.snapshot != nil && !remains && !trial.knowsLess(f.Check, c.after) && !c.opensAnother(trial)
 }
 
 func reworded(trial *audit, f finding.Finding) bool {

@@ -28,8 +28,7 @@ func (c *comparison) clusterGroupFix(f finding.Finding, fault model.Fault, w *hc
 	edited.Compute.Templates = maps.Clone(edited.Compute.Templates)
 	edited.Compute.Templates[use.Ref.Key()] = snapshot.Known(template)
 
-	trial := (&audit{snapshot: &edited}).check(c.Settings)
-	if _, remains := trial.fault(f); remains || trial.knowsLess(f.Check, c.after) || c.opensAnother(trial) {
+	if !c.ended((&audit{snapshot: &edited}).check(c.Settings), f) {
 		return ""
 	}
 	return w.within(use.ID(), "vpc_security_group_ids = "+w.list(version.GroupIDs))
