@@ -70,11 +70,11 @@ func readPart(key string, spell func(cluster, name string) string) func(*call, *
 	}
 }
 
-// readPodIdentity names a new association by its service account, since a failed one gets no id.
+// readPodIdentity names an association by its service account, since a failed one gets no id, and a deleted one's is in no snapshot.
 func readPodIdentity(c *call, change *Change) {
 	readPart("associationId", ref.PodIdentity)(c, change)
-	if account := text(c.request, "serviceAccount"); account != "" {
-		change.Subject = text(c.request, "namespace") + "/" + account
+	if account := cmp.Or(text(c.request, "serviceAccount"), text(c.response, "association.serviceAccount")); account != "" {
+		change.Subject = cmp.Or(text(c.request, "namespace"), text(c.response, "association.namespace")) + "/" + account
 	}
 }
 

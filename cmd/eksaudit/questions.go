@@ -38,7 +38,7 @@ An END is nodes, nodes/NAME, control-plane, internet, an address, or the id of a
 instance or an interface. The answer is yes only if it passes for all that the ends stand for.` + answerCodes,
 		Example: `  eksaudit reach --cluster prod --from nodes --to sg-0a1b2c3d4e5f67890 --port 5432 --since 24h
   eksaudit reach --cluster prod --from control-plane --to nodes/web --port 9443
-  eksaudit reach --snapshot prod.json --from nodes --to 10.20.0.2 --port 53 --protocol udp`,
+  eksaudit reach --snapshot prod.json --from nodes --to 10.20.0.53 --port 53 --protocol udp`,
 	}
 	cmd.Flags().StringVar(&flow.From, "from", "", "the `END` that connects")
 	cmd.Flags().StringVar(&flow.To, "to", "", "the `END` that listens")

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/eksaudit/eksaudit/internal/model/component"
+	"github.com/eksaudit/eksaudit/internal/model/edit"
 	"github.com/eksaudit/eksaudit/shared/iampolicy"
 	"github.com/eksaudit/eksaudit/shared/snapshot"
 )
@@ -41,3 +42,22 @@ func GrantAllows(grant snapshot.Grant, roleARN, action string) bool {
 
 // KeyOperation is an action as a grant names it.
 func KeyOperation(action string) string { return strings.TrimPrefix(action, "kms:") }
+
+// BlameKeyState reports whether the key cannot be used at all, and if so says why.
+func BlameKeyState(f *Fault, named string, key snapshot.Fact[snapshot.Key]) bool {
+	enable := edit.EnableKey{ARN: key.Value.ARN}
+	switch id := key.Value.ID; {
+	case key.State == snapshot.Absent:
+		f.Detail, f.Fix.Advice = append(f.Detail, "Key "+named+" does not exist."), "Use a key that exists. A deleted key cannot be brought back."
+	case key.Value.State == "Enabled" || key.Value.State == "Updating":
+		return false
+	case key.Value.State == "Disabled":
+		f.Detail, f.Fix = append(f.Detail, "Key "+id+" is disabled."), Fix{Advice: "Enable it:", Edits: []edit.Edit{enable}}
+	case key.Value.State == "PendingDeletion":
+		f.Detail = append(f.Detail, "Key "+id+" is pending deletion, which cannot be undone once it happens.")
+		f.Fix = Fix{Advice: "Cancel the deletion, and enable it:", Edits: []edit.Edit{edit.CancelKeyDeletion{ARN: key.Value.ARN}, enable}}
+	default:
+		f.Detail, f.Fix.Advice = append(f.Detail, "Key "+id+" is in the state "+key.Value.State+"."), "Restore its key material or its key store."
+	}
+	return true
+}

@@ -82,7 +82,7 @@ func (p *pass) checkExpected(mine func(config.Expectation) bool) {
 			p.Report(model.Fault{Subject: e.String(), Folded: true}) // expect.not-found tells of it, and it is not mended
 		case reply.Verdict == answer.Unknown:
 			p.Unknown(e.String(), strings.Join(reply.Unknowns, "; "))
-		case reply.Verdict == answer.No:
+		case reply.Verdict == answer.No || reply.Useless:
 			f := reply.Fault
 			f.Subject, f.Severity = e.String(), cmp.Or(e.Severity, finding.High)
 			f.Lead(expectedBy(e.Expectation))
@@ -130,10 +130,10 @@ var _ = register(Check{
 
 var _ = register(Check{
 	ID:      "expect.unanswered",
-	Summary: "An expectation cannot be decided",
+	Summary: "An expectation cannot be decided, or guards nothing",
 	Symptom: "Nothing: it would break without an alert.",
 	Cause: "An item of the cluster's `expect` depends on something that eksaudit does not read, such as what lies beyond a transit gateway or a condition key of the request. " +
-		"It still alerts if a part that eksaudit does read blocks it.",
+		"It still alerts if a part that eksaudit does read blocks it. Or the item names a security group that nothing carries.",
 	Remedy:    "Turn on the read that the finding names, or give the item its `context`. Suppress the finding if the rest is enough.",
 	CLI:       "eksaudit can --cluster CLUSTER --as shop/web --action s3:GetObject --resource ARN --context aws:SourceVpc=vpc-ID",
 	Terraform: "# Nothing in Terraform: the item is in eksaudit.yaml.",
@@ -147,6 +147,12 @@ var _ = register(Check{
 					Detail: []string{sentence(reply.Summary + ": " + strings.Join(reply.Unknowns, "; "))},
 					Fix:    model.Fix{Advice: "Let eksaudit read what is missing, or suppress this if what it does read is enough."},
 				})
+			} else if reply.Verdict == answer.Yes && reply.Unused != "" {
+				p.Report(model.Fault{
+					Subject: e.String(), Impact: finding.Risk, Title: "the expectation " + titleOf(e) + " guards nothing", Resources: []string{reply.Unused},
+					Detail: []string{"The rules allow the flow, but no network interface carries " + reply.Unused + "."},
+					Fix:    model.Fix{Advice: "If what had the group now has another, name that one in the item."},
+				})
 			}
 		}
 	},
@@ -154,7 +160,7 @@ var _ = register(Check{
 
 // unknownIfBlind records, and reports, that a failed read may be why an answer is unknown.
 func (p *pass) unknownIfBlind(reply answer.Answer) bool {
-	blind := reply.Verdict == answer.Unknown && len(p.Failures) > 0
+	blind := reply.Verdict == answer.Unknown && p.mayLackData(p.check)
 	if blind {
 		p.Unknowns = append(p.Unknowns, reply.Unknowns...)
 	}

@@ -71,8 +71,11 @@ var _ = about("expect.can",
 		build: func(a *account) []want {
 			a.expectsShopToRead(stock.Allow("s3:GetObject"))
 			a.PodIdentities.Items = nil
-			trail{a}.call("cleanup", "eks:DeletePodIdentityAssociation", `{'clusterName':'prod','associationId':'a-web'}`)
-			return wants(broken("expect.can", "has no role", "by role cleanup"))
+			const deleted = `{'clusterName':'prod','associationId':'a-%s'} -> {'association':{'namespace':'shop','serviceAccount':'%[1]s'}}`
+			trail{a}.call("cleanup", "eks:DeletePodIdentityAssociation", deleted, "web")
+			trail{a}.call("other-team", "eks:DeletePodIdentityAssociation", deleted, "reports")
+			trail{a}.call("other-team", "iam:DeleteRole", `{'roleName':'reports'}`)
+			return wants(broken("expect.can", "has no role", "another account", "by role cleanup", "!other-team"))
 		},
 		repair: func(a *account) { a.expectsShopToRead(stock.Allow("s3:GetObject")) },
 	},
@@ -92,6 +95,11 @@ var _ = about("expect.access",
 	fixture{name: "the administrator may only edit", build: func(a *account) []want {
 		a.expectsDeployer(true, "AmazonEKSEditPolicy")
 		return wants(broken("expect.access", "deployer is not an administrator", "!create-access-entry"))
+	}},
+	fixture{name: "the entry loses its only policy", build: func(a *account) []want {
+		arn := a.expectsDeployer(false)
+		trail{a}.call("cleanup", "eks:DisassociateAccessPolicy", `{'name':'prod','principalArn':'%s','policyArn':'arn:aws:eks::aws:cluster-access-policy/AmazonEKSEditPolicy'}`, arn)
+		return wants(broken("expect.access", "can do nothing", "by role cleanup"), risk("access.useless-entry"))
 	}},
 	fixture{name: "an administrator", build: func(a *account) []want {
 		a.expectsDeployer(true, "AmazonEKSClusterAdminPolicy")
@@ -133,6 +141,15 @@ var _ = about("expect.unanswered",
 			return wants(risk("expect.unanswered", "aws:SourceVpc"))
 		},
 		repair: func(a *account) { a.settings.Clusters["prod"].Expect[0].Can.Context = []string{"aws:SourceVpc=vpc-1"} },
+	},
+	fixture{
+		name: "the database has left its group",
+		build: func(a *account) []want {
+			a.expectsDatabase()
+			a.Network.Interfaces.Others.Items[0].GroupIDs = []string{a.AddGroup("closed", nil)}
+			return wants(risk("expect.unanswered", "guards nothing"))
+		},
+		repair: func(a *account) { a.expects() },
 	},
 	fixture{name: "no condition", build: func(a *account) []want {
 		a.expectsShopToRead(stock.Allow("s3:*"))

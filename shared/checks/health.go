@@ -197,7 +197,7 @@ var _ = register(Check{
 			Subject: "key", Impact: finding.BreaksNext, Severity: finding.Critical, Title: "the key that encrypts the cluster's data is unusable",
 			Detail: []string{"The API server will not start after its next restart."}, Resources: []string{ref.Key(arn)},
 		}
-		if key := p.Compute.Keys[arn]; model.Read(p.Pass, "key "+arn, key) != snapshot.Unknown && p.blameKeyState(&f, arn, key) {
+		if key := p.Compute.Keys[arn]; model.Read(p.Pass, "key "+arn, key) != snapshot.Unknown && model.BlameKeyState(&f, arn, key) {
 			p.Report(f)
 		}
 	},

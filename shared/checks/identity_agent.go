@@ -67,22 +67,14 @@ func (p *pass) runsBesideDaemons(identity model.Identity) bool {
 }
 
 func (p *pass) checkOffFargate(identity model.Identity) {
-	sets := lists.FlatMap(identity.Workloads, func(w snapshot.Workload) []*model.NodeSet { return p.Locate(w).Sets() })
-	if !p.PodsRead() {
-		// Fargate takes every pod of a namespace that a profile selects without labels.
-		sets = lists.Filter(p.NodeSets(), func(set *model.NodeSet) bool {
-			return model.Pod{Namespace: identity.Account.Namespace}.RunsOn(set.AsScheduled()) == model.Yes
-		})
-	}
-	profiles := lists.Unique(lists.Filter(sets, func(set *model.NodeSet) bool { return set.Kind == model.FargateProfile }))
-	// An add-on's own pods may be a DaemonSet, which stays on nodes.
-	if len(profiles) == 0 || !p.PodsRead() && (identity.InUse == model.Yes && identity.Addon == "" || identity.Component.Daemon) {
+	profiles := p.StrandedOnFargate(identity)
+	if len(profiles) == 0 {
 		return
 	}
 	f := model.Fault{
 		Subject: identity.Account.String(), Impact: finding.BreaksNext, Title: identity.String() + " uses Pod Identity on Fargate", Affects: []string{identity.String()},
 		Resources: []string{ref.PodIdentity(p.Cluster.Name, identity.Association.ID)},
-		Fix:       model.Fix{Advice: "Annotate the service account with a role that trusts the cluster's OIDC provider, and delete the association. Or run the pods on nodes."},
+		Fix:       model.Fix{Advice: model.OffPodIdentity},
 	}
 	f.Explain("Its pods get no credentials on %s, where the agent cannot run.", model.Named(profiles))
 	if len(identity.Workloads) == 0 && identity.Component.Name == "" {

@@ -1,8 +1,6 @@
 package checks
 
 import (
-	"slices"
-
 	"github.com/eksaudit/eksaudit/events"
 	"github.com/eksaudit/eksaudit/internal/model"
 	"github.com/eksaudit/eksaudit/internal/model/edit"
@@ -36,17 +34,7 @@ var _ = register(Check{
 			if !identity.ByOIDC() && identity.Source != model.FromAssociation {
 				continue
 			}
-			wanted := edit.Restart{PodIdentity: identity.Source == model.FromAssociation}
-			if !wanted.PodIdentity {
-				wanted.RoleARN = identity.RoleARN
-			}
-			stale := lists.Filter(identity.Workloads, func(w snapshot.Workload) bool {
-				// While some pods have the new credentials, a roll-out is replacing the rest.
-				return len(w.Pods) > 0 && slices.Contains([]string{"Deployment", "DaemonSet", "StatefulSet"}, w.Kind) && lists.Every(w.Pods, func(pods snapshot.PodGroup) bool {
-					return pods.PodIdentity != wanted.PodIdentity || !pods.PodIdentity && pods.RoleARN != wanted.RoleARN
-				})
-			})
-			if len(stale) > 0 {
+			if stale, wanted := identity.StaleWorkloads(); len(stale) > 0 {
 				p.Report(p.stalePods(identity, stale, wanted))
 			}
 		}

@@ -40,7 +40,7 @@ var _ = register(Check{
 			if !ours {
 				continue
 			}
-			if p.blameKeyState(&f, named, key) {
+			if model.BlameKeyState(&f, named, key) {
 				_, toldOfNodes := p.earlier[faultKey{"template.volume-key", f.Subject}]
 				f.Title, f.Folded = "the key of new volumes is unusable", toldOfNodes
 				p.Report(f)

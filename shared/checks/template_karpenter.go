@@ -143,7 +143,7 @@ var _ = register(Check{
 				continue
 			}
 			f.Title = "Karpenter cannot use key " + cmp.Or(key.Value.ID, named)
-			if p.blameKeyState(&f, named, key) {
+			if model.BlameKeyState(&f, named, key) {
 				_, f.Folded = p.earlier[faultKey{"template.volume-key", f.Subject}]
 			} else if role, readable := p.ReadRole(roleARN); !readable || !p.blameKeyRights(&f, key.Value, role) {
 				continue

@@ -51,7 +51,7 @@ var _ = register(Check{
 			}
 			switch {
 			case model.Read(p.Pass, "key "+used.key, key) == snapshot.Unknown:
-			case p.blameKeyState(&f, used.key, key):
+			case model.BlameKeyState(&f, used.key, key):
 				f.Title = "new nodes cannot launch: their volume key is unusable"
 				p.ReportOnce(f)
 			case !key.Value.AWSManaged && p.blameKeyPolicy(&f, key.Value, used.launcher):
@@ -87,25 +87,6 @@ func (p *pass) keysOf(set *model.NodeSet) []string {
 	}
 	// AWS makes its own key on first use.
 	return lists.Filter(lists.Unique(keys), func(key string) bool { return ref.Key(key) != "alias/aws/ebs" })
-}
-
-// blameKeyState reports whether the key cannot be used at all, and if so says why.
-func (p *pass) blameKeyState(f *model.Fault, named string, key snapshot.Fact[snapshot.Key]) bool {
-	enable := edit.EnableKey{ARN: key.Value.ARN}
-	switch id := key.Value.ID; {
-	case key.State == snapshot.Absent:
-		f.Detail, f.Fix.Advice = append(f.Detail, "Key "+named+" does not exist."), "Use a key that exists. A deleted key cannot be brought back."
-	case key.Value.State == "Enabled" || key.Value.State == "Updating":
-		return false
-	case key.Value.State == "Disabled":
-		f.Detail, f.Fix = append(f.Detail, "Key "+id+" is disabled."), model.Fix{Advice: "Enable it:", Edits: []edit.Edit{enable}}
-	case key.Value.State == "PendingDeletion":
-		f.Detail = append(f.Detail, "Key "+id+" is pending deletion, which cannot be undone once it happens.")
-		f.Fix = model.Fix{Advice: "Cancel the deletion, and enable it:", Edits: []edit.Edit{edit.CancelKeyDeletion{ARN: key.Value.ARN}, enable}}
-	default:
-		f.Detail, f.Fix.Advice = append(f.Detail, "Key "+id+" is in the state "+key.Value.State+"."), "Restore its key material or its key store."
-	}
-	return true
 }
 
 // blameKeyPolicy reports whether neither the key's policy nor a grant admits the role that launches.

@@ -9,6 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
+	"github.com/eksaudit/eksaudit/internal/aws/call"
 	"github.com/eksaudit/eksaudit/internal/model/lists"
 	"github.com/eksaudit/eksaudit/shared/snapshot"
 )
@@ -33,7 +34,12 @@ func (r *reading) interfaces(compute func() snapshot.Compute) (read snapshot.Int
 	}
 	if r.forAnyQuestion {
 		nodes := map[string]bool{}
-		all := r.describeInterfaces()
+		// No check needs these, so their failure is not the audit's.
+		cards, err := r.listInterfaces()
+		all := snapshot.All(cards...)
+		if err != nil {
+			all.Complete, all.Reason = false, call.Action(err)+" "+call.Outcome(err)
+		}
 		for _, node := range compute().Instances.Items {
 			nodes[node.ID] = true
 		}
@@ -57,27 +63,36 @@ func (r *reading) interfacesOf(name string) interfaceList {
 		by = "ipv6-addresses.ipv6-address"
 	}
 	found := r.describeInterfaces(filter(by, name)...)
+	if address, err := netip.ParseAddr(name); err == nil && address.Is4() && !address.IsPrivate() && len(found.Items) == 0 {
+		found = joined(found, r.describeInterfaces(filter("association.public-ip", name)...))
+	}
 	alike := lists.GroupBy(lists.Filter(found.Items, func(card attachedInterface) bool { return card.Is(name) }), func(card attachedInterface) string {
-		return fmt.Sprint(card.SubnetID, card.GroupIDs, card.Public, slices.ContainsFunc(card.Addresses, netip.Addr.Is6))
+		return fmt.Sprint(card.SubnetID, card.GroupIDs, card.PublicIP.IsValid(), slices.ContainsFunc(card.Addresses, netip.Addr.Is6))
 	})
 	return withItems(found, each(alike.Values(), func(cards []attachedInterface) snapshot.Interface { return cards[0].Interface }))
 }
 
 func (r *reading) describeInterfaces(narrower ...types.Filter) snapshot.List[attachedInterface] {
+	cards, err := r.listInterfaces(narrower...)
+	return listOf(r, cards, err)
+}
+
+func (r *reading) listInterfaces(narrower ...types.Filter) ([]attachedInterface, error) {
 	filters := slices.Concat(filter("vpc-id", r.cluster.VPCID), narrower)
 	pages := ec2.NewDescribeNetworkInterfacesPaginator(r.api.ec2, &ec2.DescribeNetworkInterfacesInput{Filters: filters, MaxResults: ec2Page})
 	cards, err := sharedPages(r, pages, func(page *ec2.DescribeNetworkInterfacesOutput) []attachedInterface {
 		return each(page.NetworkInterfaces, interfaceOf)
-	}, lists.FlatMap(filters, func(f types.Filter) []string { return f.Values })...)
-	return listOf(r, sortedBy(slices.Clone(cards), func(card attachedInterface) string { return card.ID }), err)
+	}, lists.FlatMap(filters, func(f types.Filter) []string { return append([]string{val(f.Name)}, f.Values...) })...)
+	return sortedBy(slices.Clone(cards), func(card attachedInterface) string { return card.ID }), err
 }
 
 func interfaceOf(card types.NetworkInterface) attachedInterface {
 	link := val(card.Attachment)
 	found := attachedInterface{attachedTo: val(link.InstanceId), Interface: snapshot.Interface{
-		ID: val(card.NetworkInterfaceId), SubnetID: val(card.SubnetId), Public: val(val(card.Association).PublicIp) != "",
+		ID: val(card.NetworkInterfaceId), SubnetID: val(card.SubnetId),
 		GroupIDs: set(each(card.Groups, func(group types.GroupIdentifier) string { return val(group.GroupId) })),
 	}}
+	found.PublicIP, _ = netip.ParseAddr(val(val(card.Association).PublicIp)) // zero for none
 	if val(link.DeviceIndex) == 0 && val(link.NetworkCardIndex) == 0 {
 		found.InstanceID = found.attachedTo
 	}

@@ -1,6 +1,7 @@
 package collect_test
 
 import (
+	"net/netip"
 	"testing"
 
 	"github.com/eksaudit/eksaudit/internal/testing/stock"
@@ -15,7 +16,7 @@ func TestOnlyAQuestionHasInterfacesAndAnApplicationsPoliciesRead(t *testing.T) {
 	group, subnet := c.AddDatabase()
 	c.AddInterface("10.0.30.11", subnet, group)
 	host := c.AddInterface("2001:db8::7", c.PublicSubnets[0], c.AddGroup("bastion", nil))
-	host.InstanceID, host.Public = "i-0123456789abcdef0", true
+	host.InstanceID, host.PublicIP = "i-0123456789abcdef0", netip.MustParseAddr("52.10.20.30")
 	c.AddWorkloadRole("app", "shop", "web", stock.Allow("s3:*"))
 	c.AddWorkloadRole("other", "shop", "cart", stock.Allow("s3:*"))
 	aws := serve(t, c.Snapshot)
@@ -26,10 +27,10 @@ func TestOnlyAQuestionHasInterfacesAndAnApplicationsPoliciesRead(t *testing.T) {
 
 	asking := config.Config{Clusters: map[string]config.Cluster{"prod": {Expect: []config.Expectation{
 		{Reach: &config.Flow{From: host.InstanceID, To: group}}, {Reach: &config.Flow{From: host.ID, To: "2001:DB8::7"}},
-		{Reach: &config.Flow{From: "nodes", To: "10.0.30.11"}}, {Can: &config.Call{As: "shop/web"}},
+		{Reach: &config.Flow{From: "nodes", To: "10.0.30.11"}}, {Reach: &config.Flow{To: "52.10.20.30"}}, {Can: &config.Call{As: "shop/web"}},
 	}}}}
 	asked := mustCollect(t, collect.New(aws.Config(), asking, collect.Options{}), "prod")
-	for _, name := range []string{host.InstanceID, host.ID, "2001:db8::7"} {
+	for _, name := range []string{host.InstanceID, host.ID, "2001:db8::7", "52.10.20.30"} {
 		assertSame(t, snapshot.All(*host), asked.Network.Interfaces.Of(name))
 	}
 	if cards := asked.Network.Interfaces; len(cards.Of(group).Items) != 1 || len(cards.Of("10.0.30.11").Items) != 1 {

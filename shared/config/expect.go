@@ -100,7 +100,7 @@ func (c Call) validate() error {
 		}
 	}
 	_, badCaller := question.ParseCaller(c.As)
-	return cmp.Or(under("as", badCaller), under("action", question.CheckAction(c.Action)), under("resource", question.CheckResource(c.Resource)))
+	return cmp.Or(under("as", badCaller), under("action", question.CheckAction(c.Action)), under("resource", question.CheckResource(c.Action, c.Resource)))
 }
 
 func under(key string, err error) error {

@@ -39,7 +39,7 @@ func drawHost(t *rapid.T, vpc *snapshot.Network) (host, []string) {
 	free := slices.DeleteFunc(model{*vpc}.hosts(subnetIDs, false), func(h host) bool { return len(vpc.Interfaces.Of(h.address.String()).Items) > 0 })
 	at, groups := pick(t, free...), slices.Compact([]string{pick(t, groupIDs...), pick(t, groupIDs...)})
 	vpc.Interfaces.Others = snapshot.All(append(vpc.Interfaces.Others.Items, snapshot.Interface{
-		ID: fmt.Sprintf("eni-%08d", len(vpc.Interfaces.Others.Items)), SubnetID: at.subnetID, GroupIDs: groups, Addresses: []netip.Addr{at.address}, Public: true,
+		ID: fmt.Sprintf("eni-%08d", len(vpc.Interfaces.Others.Items)), SubnetID: at.subnetID, GroupIDs: groups, Addresses: []netip.Addr{at.address}, PublicIP: netip.MustParseAddr("203.0.113.9"),
 	})...)
 	return at, groups
 }

@@ -24,13 +24,13 @@ type Interface struct {
 	// InstanceID is set for an instance's primary interface.
 	InstanceID string       `json:"instanceId,omitempty"`
 	Addresses  []netip.Addr `json:"addresses,omitempty"`
-	// Public is set where it has a public IPv4 address.
-	Public bool `json:"public,omitempty"`
+	// PublicIP is zero where it has no public IPv4 address.
+	PublicIP netip.Addr `json:"publicIp,omitzero"`
 }
 
 // Is reports whether the interface has this id, instance, security group or address.
 func (i Interface) Is(name string) bool {
-	return i.ID == name || i.InstanceID == name || slices.Contains(i.GroupIDs, name) ||
+	return i.ID == name || i.InstanceID == name || i.PublicIP.String() == name || slices.Contains(i.GroupIDs, name) ||
 		slices.ContainsFunc(i.Addresses, func(address netip.Addr) bool { return address.String() == name })
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/eksaudit/eksaudit/internal/model/question"
 	"github.com/eksaudit/eksaudit/internal/model/ref"
 	"github.com/eksaudit/eksaudit/shared/config"
+	"github.com/eksaudit/eksaudit/shared/finding"
 	"github.com/eksaudit/eksaudit/shared/snapshot"
 )
 
@@ -39,6 +40,7 @@ func (q asker) access(asked config.SignIn) Answer {
 	}
 	var t tally
 	person := s.find(&t)
+	useless := false
 	claim, denial := s.name+" can sign in to the cluster", s.name+" cannot sign in to the cluster"
 	switch {
 	case asked.Admin && t.verdict() == Yes:
@@ -48,8 +50,9 @@ func (q asker) access(asked config.SignIn) Answer {
 		claim, denial = s.name+" is an administrator of the cluster", s.name+" is not an administrator of the cluster"
 	case t.verdict() == Yes && person.Administrator == Yes:
 		claim += ", as an administrator"
-	case t.verdict() == Yes && len(person.Rights) == 0 && person.Administrator == No:
+	case t.verdict() == Yes && len(person.Rights) == 0 && person.Administrator == No && person.Via == AccessEntry && person.Type == model.StandardEntry:
 		claim += ", but can do nothing there"
+		useless = true
 	}
 	if person.Via != "" && !q.Kubernetes.Value.Bindings.Complete {
 		t.leaveOut(bindingsLeftOut)
@@ -58,6 +61,10 @@ func (q asker) access(asked config.SignIn) Answer {
 	a := q.answer(&t, claim, denial)
 	if person.Via != "" {
 		a.People = []Person{person}
+	}
+	if a.Useless = useless; useless {
+		a.Fault = s.narrowEntry(person, "Its entry has no access policy, and no role binding is known to name it.")
+		a.Fault.Title, a.Fault.Impact, a.Fault.Resources = claim, finding.Broken, []string{ref.AccessEntry(q.Cluster.Name, s.ARN)}
 	}
 	return a
 }
@@ -147,6 +154,13 @@ func (s signIn) notAdmitted() (Layer, model.Fault) {
 	switch {
 	case mode == snapshot.AuthAPI:
 		f.Explain("The cluster is in API mode, where aws-auth does not count.")
+	case len(near) == 0 && len(s.Access.AWSAuth.Value.Errors) > 0:
+		for _, broken := range s.Access.AWSAuth.Value.Errors {
+			f.Explain("In aws-auth, %s does not parse, so nobody in it counts: %s", broken.Key, prose.OneLine(broken.Message))
+		}
+		// An entry would hide its item, and the groups in that, even after the repair.
+		f.Fix.Advice = "Fix the YAML, with kubectl -n kube-system edit configmap aws-auth, and ask again."
+		return AWSAuth, f
 	case len(near) > 0:
 		right := near[0]
 		right.ARN = model.WithoutPath(right.ARN)
@@ -155,15 +169,17 @@ func (s signIn) notAdmitted() (Layer, model.Fault) {
 		return AWSAuth, f
 	default:
 		f.Explain("aws-auth has no item for %s.", s.name)
-		for _, broken := range s.Access.AWSAuth.Value.Errors {
-			f.Explain("%s does not parse, so nobody in it counts: %s", broken.Key, prose.OneLine(broken.Message))
-		}
+
 	}
 	if mode == snapshot.AuthConfigMap {
 		f.Fix.Advice = "Add an item for it to aws-auth, or move to access entries."
 		return AWSAuth, f
 	}
 	arn := s.CurrentARN(s.ARN)
+	if s.Session != "" && s.Role(arn).State != snapshot.Present {
+		f.Fix.Advice = "If it should get in, give it an entry. That takes the role's own ARN, whose path a session's leaves out, so ask again with that."
+		return AccessEntry, f
+	}
 	f.Fix = model.Fix{
 		Advice: "If it should get in, give it an entry and an access policy, here " + s.policy + ". That needs only IAM permissions:",
 		Edits:  []edit.Edit{edit.CreateEntry{PrincipalARN: arn}, edit.AssociatePolicy{PrincipalARN: arn, Policy: s.policy}},
@@ -171,10 +187,20 @@ func (s signIn) notAdmitted() (Layer, model.Fault) {
 	return AccessEntry, f
 }
 
+// narrowEntry is the fault of an entry that grants too little.
+func (s signIn) narrowEntry(person Person, cause string) model.Fault {
+	f := because(cause, "Give its entry an access policy, here "+s.policy+", in the code that owns it:")
+	f.Fix.Edits = []edit.Edit{edit.AssociatePolicy{PrincipalARN: person.Principal, Policy: s.policy}}
+	if hidden := s.mappings(); person.Via == AccessEntry && len(hidden) > 0 && len(hidden[0].Groups) > 0 && s.Cluster.AuthMode != snapshot.AuthAPI {
+		f.Explain("Its item in aws-auth puts it in %s, but an access entry hides that.", prose.OneLine(prose.Some(hidden[0].Groups...)))
+	}
+	return f
+}
+
 func (s signIn) needAdmin(t *tally, person Person) {
 	resource := ref.AccessEntry(s.Cluster.Name, s.ARN)
-	f := because(fmt.Sprintf("%s has neither %s over the whole cluster, nor a group or a role binding that makes it an administrator.", s.name, model.ClusterAdminPolicy),
-		"Add the group "+model.MastersGroup+" to its item in aws-auth.")
+	f := s.narrowEntry(person, fmt.Sprintf("%s has neither %s over the whole cluster, nor a group or a role binding that makes it an administrator.", s.name, model.ClusterAdminPolicy))
+	f.Evidence.NeedsAdmin = true
 	switch {
 	case person.Administrator == Yes:
 	case person.Administrator == Unknown:
@@ -182,12 +208,13 @@ func (s signIn) needAdmin(t *tally, person Person) {
 	case person.Via == AWSAuth && s.Cluster.AuthMode == snapshot.AuthConfigMap && ref.Account(s.ARN) == s.Cluster.Account:
 		t.unknown(s.name + " is an administrator only if it created the cluster, which AWS does not show in CONFIG_MAP mode")
 	case person.Via == AWSAuth:
+		f.Fix = model.Fix{Advice: "Add the group " + model.MastersGroup + " to its item in aws-auth."}
 		t.block(AWSAuth, resource, f)
 	case person.Type != model.StandardEntry:
-		f.Fix.Advice = "Its entry is one for nodes, which takes no access policy. Use another role."
+		f.Fix = model.Fix{Advice: "Its entry is one for nodes, which takes no access policy. Use another role."}
 		t.block(AccessEntry, resource, f)
 	default:
-		f.Fix = model.Fix{Advice: "Give its entry that policy, in the code that owns it:", Edits: []edit.Edit{edit.AssociatePolicy{PrincipalARN: person.Principal, Policy: s.policy}}}
+
 		t.block(AccessEntry, resource, f)
 	}
 }

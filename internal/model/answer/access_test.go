@@ -63,6 +63,10 @@ func TestSigningIn(t *testing.T) {
 		"aws-auth has the path": anyone(no, func(c *stock.Cluster) {
 			maps(c, snapshot.AuthBoth, snapshot.Mapping{ARN: withPath, Username: "dev"})
 		}, "with its path", "- rolearn: "+stock.RoleARN("dev")),
+		"aws-auth does not parse": anyone(no, func(c *stock.Cluster) {
+			maps(c, snapshot.AuthBoth)
+			c.Access.AWSAuth.Value.Errors = []snapshot.SyntaxError{{Key: "mapRoles", Message: "line 3"}}
+		}, "Fix the YAML", "!create-access-entry"),
 		"aws-auth was not read": anyone(unknown, func(c *stock.Cluster) {
 			c.Cluster.AuthMode, c.Access.AWSAuth = snapshot.AuthBoth, snapshot.Fact[snapshot.AWSAuth]{}
 		}, "--aws-auth"),
@@ -70,7 +74,7 @@ func TestSigningIn(t *testing.T) {
 		"an entry hides aws-auth": admin(fixed, func(c *stock.Cluster) {
 			maps(c, snapshot.AuthBoth, masters)
 			c.AddEntry(withPath, "STANDARD", "AmazonEKSViewPolicy")
-		}, "associate-access-policy"),
+		}, "associate-access-policy", "an access entry hides that"),
 		"a group, and no bindings read": admin(unknown, inGroup, "--kubernetes"),
 		"a group that is bound": admin(yes, func(c *stock.Cluster) {
 			inGroup(c)

@@ -56,8 +56,12 @@ type Answer struct {
 	Deciders []Decider
 	// Unknowns say what could not be decided. NotEvaluated is what has a say too, and was left out by design.
 	Unknowns, NotEvaluated []string
-	// Fault holds the cause and the fix of a no.
+	// Fault holds the cause and the fix of a no, or of a yes that is Useless.
 	Fault model.Fault
+	// Useless is set for someone who can sign in and do nothing. An expectation does not take that for a yes.
+	Useless bool
+	// Unused is a security group that the question names, and that nothing carries.
+	Unused string
 	// People are set for a question about access.
 	People []Person
 }

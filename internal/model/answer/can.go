@@ -26,10 +26,13 @@ type call struct {
 	need component.Need
 	// vague is set where the question names no resource, so that no narrow grant can be written.
 	vague bool
+	// alsoTrusted are further actions that a fix to a trust policy must allow, since each such fix replaces the policy.
+	alsoTrusted []string
 }
 
 func (q asker) can(asked config.Call) (Answer, error) {
-	c := call{asker: q, need: q.needOf(asked), vague: asked.Resource == ""}
+	asked.Resource = question.AsIAMSeesIt(asked.Action, asked.Resource)
+	c := call{asker: q, need: q.needOf(asked), vague: asked.Resource == "" && question.TakesResource(asked.Action)}
 	if question.IsKey(asked.Resource) && q.Compute.Keys[asked.Resource].State == snapshot.Absent {
 		return Answer{}, notFound(ref.Key(asked.Resource), "KMS has no key %s", asked.Resource)
 	}
@@ -59,7 +62,7 @@ func (q asker) can(asked config.Call) (Answer, error) {
 	}
 	t.leaveOut("VPC endpoint policies and resource control policies")
 	what := asked.Action
-	if !c.vague {
+	if asked.Resource != "" {
 		what += " on " + asked.Resource
 	}
 	return q.answer(&t, who+" may call "+what, cmp.Or(denied, who)+" may not call "+what), nil
@@ -69,6 +72,9 @@ func (q asker) can(asked config.Call) (Answer, error) {
 func (q asker) needOf(asked config.Call) component.Need {
 	service, verb, _ := strings.Cut(asked.Action, ":")
 	need := component.Need{Action: strings.ToLower(service) + ":" + verb, Resource: cmp.Or(asked.Resource, "*"), Context: map[string][]string{}}
+	if !question.TakesResource(asked.Action) {
+		need.Resource = ""
+	}
 	for _, pair := range asked.Context {
 		key, value, _ := strings.Cut(pair, "=")
 		need.Context[strings.ToLower(key)] = append(need.Context[strings.ToLower(key)], lists.Unique([]string{value})...)
@@ -110,6 +116,9 @@ func (c call) asRole(t *tally, arn string, sessionTags snapshot.Tags) {
 	case role.State == snapshot.Absent:
 		t.block(Principal, ref.Role(name), because("Role "+name+" does not exist.", "Create the role again, or name one that exists."))
 		return
+	case strings.EqualFold(c.need.Action, "sts:GetCallerIdentity"):
+		t.allow(IdentityPolicy, ref.Role(name), "That call needs no permission, and no policy can deny it.")
+		return
 	case role.State == snapshot.Unknown || !role.Value.Policies.Complete && role.Value.Policies.Reason == "":
 		t.unknown("the policies of role " + name + " are unknown: " + cmp.Or(role.Reason, askLive))
 		return
@@ -137,7 +146,13 @@ func (c call) byIdentity(t *tally, role snapshot.Role, own iampolicy.Decision) {
 		t.unknown("role " + name + ": " + own.Reason)
 	case iampolicy.Denied:
 		f := c.PermissionFault(model.Missing(role, model.Refusal{Need: c.need, Decision: own}))
-		if _, verb, _ := strings.Cut(c.need.Action, ":"); c.vague && len(f.Fix.Edits) > 0 && !strings.HasPrefix(verb, "Describe") {
+		switch {
+		case len(f.Fix.Edits) == 0:
+		case strings.Contains(role.ARN, ":role/aws-reserved/"):
+			f.Fix = model.Fix{Advice: "Allow the action in the role's permission set, in IAM Identity Center. IAM lets nobody edit the role itself."}
+		case strings.Contains(role.ARN, ":role/aws-service-role/"):
+			f.Fix = model.Fix{Advice: "Use another role. Only AWS can change what a service-linked role may do."}
+		case c.vague:
 			f.Fix = model.Fix{Advice: fmt.Sprintf("Allow role %s the action. Name the resource to get a command that grants no more than that.", name)}
 		}
 		t.block(IdentityPolicy, ref.Role(name), f)

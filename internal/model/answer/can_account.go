@@ -3,8 +3,11 @@ package answer
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
+	"github.com/eksaudit/eksaudit/events"
 	"github.com/eksaudit/eksaudit/internal/model"
 	"github.com/eksaudit/eksaudit/internal/model/component"
 	"github.com/eksaudit/eksaudit/internal/model/edit"
@@ -26,6 +29,13 @@ func (c call) asServiceAccount(t *tally, account model.ServiceAccount) {
 	if len(from(model.FromOwnKeys)) > 0 {
 		t.unknown("pods of " + account.String() + " bring credentials of their own, which are not read")
 	}
+	defer func() {
+		for _, identity := range assigned {
+			if stale, _ := identity.StaleWorkloads(); len(stale) > 0 {
+				t.unknown("the pods of " + prose.Some(lists.Map(stale, snapshot.Workload.String)...) + " started before the service account got this role, and need a restart")
+			}
+		}
+	}()
 	switch incomplete := c.WhyIdentitiesIncomplete(); {
 	case len(assigned) > 0 && assigned[0].Source == model.FromAssociation:
 		c.byAssociation(t, assigned[0])
@@ -54,6 +64,9 @@ func (c call) byAssociation(t *tally, identity model.Identity) {
 	if c.Role(link.RoleARN).State != snapshot.Absent {
 		p.CheckTrust([]model.RoleUse{c.PodIdentityUse(link)})
 	}
+	if profiles := p.StrandedOnFargate(identity); len(profiles) > 0 {
+		t.block(Credentials, resource, because("Its pods run on "+model.Named(profiles)+", where the Pod Identity agent cannot.", model.OffPodIdentity))
+	}
 	t.unknown(p.Unknowns...)
 	for _, f := range p.Faults {
 		f.Detail = f.Detail[1:] // the first sentence is the effect
@@ -68,13 +81,33 @@ func (c call) byAssociation(t *tally, identity model.Identity) {
 	default:
 		t.leaveOut("Whether the Pod Identity agent runs, since it is not installed as an add-on (--kubernetes)")
 	}
+	tags := c.SessionTags(link)
 	if link.TargetRoleARN != "" {
-		t.leaveOut("Whether role " + ref.Name(link.RoleARN) + " may assume its target role")
+		// EKS sends this external id when it goes on to the target role.
+		id := strings.Join([]string{c.Cluster.Region, c.Cluster.Account, c.Cluster.Name, link.Namespace, link.ServiceAccount}, "/")
+		hop := call{asker: c.asker, need: component.Need{Action: model.AssumeRole, Resource: link.TargetRoleARN, Context: map[string][]string{"sts:externalid": {id}}}}
+		hop.withTags(t, link.RoleARN, tags)
 	}
-	c.asRole(t, identity.RoleARN, c.SessionTags(link))
+	c.withTags(t, identity.RoleARN, tags)
 	for i := range t.obstacles {
 		t.obstacles[i].RestsOn = append(t.obstacles[i].RestsOn, resource)
 	}
+}
+
+// withTags is asRole for a Pod Identity session. Its tags pass on to any role that it assumes, which takes sts:TagSession too.
+func (c call) withTags(t *tally, arn string, tags snapshot.Tags) {
+	if len(tags) == 0 || !strings.EqualFold(c.need.Action, model.AssumeRole) {
+		c.asRole(t, arn, tags)
+		return
+	}
+	c.need.Context = maps.Clone(c.need.Context)
+	for key, value := range tags {
+		c.need.Context["aws:requesttag/"+key] = []string{value}
+	}
+	c.alsoTrusted = []string{model.TagSession}
+	c.asRole(t, arn, tags)
+	c.need.Action, c.alsoTrusted = model.TagSession, []string{model.AssumeRole}
+	c.asRole(t, arn, tags)
 }
 
 // byToken is for a role that is taken through the cluster's OIDC provider.
@@ -142,8 +175,28 @@ func (c call) withoutRole(t *tally, account model.ServiceAccount) {
 	f := because(fmt.Sprintf("Service account %s has no role: it has no Pod Identity association, and %s%s", account, lacks, cmp.Or(suggestion, ".")),
 		"Give the service account a role that allows the call, by a Pod Identity association or by its annotation eks.amazonaws.com/role-arn.")
 	f.Explain("The nodes' own role does not allow the call either.")
-	// What tied it to a role is in no snapshot now.
-	f.RestsOn = append(c.Changes.Vanished(ref.PodIdentity(c.Cluster.Name, ""), "DeletePodIdentityAssociation"),
-		lists.Map(c.TrustingRoles(), func(role snapshot.Role) string { return ref.Role(role.ARN) })...)
+	if !c.PodsRead() {
+		f.Explain("If its annotation names a role in another account, only reading Kubernetes shows that.")
+	}
+	f.RestsOn = c.formerTies(account)
 	t.block(Credentials, "", f)
+}
+
+// formerTies guesses what gave a service account its role, which is in no snapshot now: an association that a
+// change deleted, or a role with its name or nearly its subject.
+func (c call) formerTies(account model.ServiceAccount) (ids []string) {
+	for _, change := range c.Changes {
+		// A record without its response names the association only by its id.
+		forAccount := change.API == "DeletePodIdentityAssociation" && (change.Subject == account.String() || !strings.Contains(change.Subject, "/"))
+		ids = append(ids, lists.Filter(change.Resources, func(id string) bool {
+			return forAccount && strings.HasPrefix(id, ref.PodIdentity(c.Cluster.Name, "")) ||
+				(change.API == "DeleteRole" || change.Kind == events.KindTrust) && strings.HasPrefix(id, "role/") && strings.Contains(id, account.Name)
+		})...)
+	}
+	for _, other := range c.Identities() {
+		if other.Source == model.FromTrust && (other.Account.Name == account.Name || spelling.SuggestID(account.String(), []string{other.Account.String()}) != "") {
+			ids = append(ids, ref.Role(other.RoleARN))
+		}
+	}
+	return ids
 }

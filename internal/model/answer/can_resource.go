@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/eksaudit/eksaudit/internal/model"
+	"github.com/eksaudit/eksaudit/internal/model/lists"
 	"github.com/eksaudit/eksaudit/internal/model/question"
 	"github.com/eksaudit/eksaudit/internal/model/ref"
 	"github.com/eksaudit/eksaudit/shared/iampolicy"
@@ -37,6 +38,10 @@ func (c call) byResource(t *tally, role snapshot.Role, own iampolicy.Decision) b
 func (c call) byKey(t *tally, role snapshot.Role, own iampolicy.Decision) bool {
 	read := c.Compute.Keys[c.need.Resource]
 	key := read.Value
+	var unusable model.Fault
+	if read.State == snapshot.Present && question.UsesKey(c.need.Action) && model.BlameKeyState(&unusable, key.ID, read) {
+		t.block(ResourcePolicy, ref.Key(key.ID), unusable)
+	}
 	if key.Policy.State != snapshot.Present {
 		t.unknown("the key's policy must allow the call too, and is unknown: " + cmp.Or(read.Reason, key.Policy.Reason, "it was not read"))
 		return own.Cause == iampolicy.ExplicitDeny // it may allow the role by itself
@@ -56,9 +61,7 @@ func (c call) byKey(t *tally, role snapshot.Role, own iampolicy.Decision) bool {
 		t.unknown(model.WhyIncomplete("the grants of key "+key.ID, key.Grants))
 		return false
 	}
-	if key.State != "Enabled" {
-		t.leaveOut("The key's state, " + key.State + ", in which it encrypts and decrypts nothing")
-	}
+
 	return c.byRequiredPolicy(t, role, own, decision, ref.Key(key.ID), "the policy of key "+key.ID)
 }
 
@@ -77,7 +80,7 @@ func (c call) byTrust(t *tally, role snapshot.Role, own iampolicy.Decision) bool
 	if decision.Verdict == iampolicy.Denied {
 		var f model.Fault
 		model.BlameTrust(&f, target.Value, decision, "role "+ref.Name(role.ARN),
-			model.PolicyStatement{Effect: "Allow", Principal: map[string]string{"AWS": role.ARN}, Action: []string{c.need.Action}})
+			model.PolicyStatement{Effect: "Allow", Principal: map[string]string{"AWS": role.ARN}, Action: lists.Sorted(append([]string{c.need.Action}, c.alsoTrusted...))})
 		t.block(ResourcePolicy, ref.Role(name), f)
 		return c.stillHasASay(role, own)
 	}

@@ -3,6 +3,7 @@ package answer_test
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/eksaudit/eksaudit/internal/testing/stock"
 	"github.com/eksaudit/eksaudit/shared/config"
@@ -82,6 +83,31 @@ func TestCallsOfARole(t *testing.T) {
 			keyFor(c, stock.RoleARN("other"))
 			return call(appRole(c, stock.Allow("*")), "kms:Decrypt", keyARN)
 		}, "policy of key 1234abcd"),
+		"a key that is pending deletion": gives(fixed, func(c *stock.Cluster) config.Expectation {
+			keyFor(c, root)
+			key := c.Compute.Keys[keyARN]
+			key.Value.State = "PendingDeletion"
+			c.Compute.Keys[keyARN] = key
+			return call(appRole(c, stock.Allow("*")), "kms:Decrypt", keyARN)
+		}, "cancel-key-deletion"),
+		"a key's alias": gives(refused, func(c *stock.Cluster) config.Expectation {
+			return call(appRole(c), "kms:Decrypt", "arn:aws:kms:eu-west-1:"+stock.Account+":alias/orders")
+		}, "key's own ARN"),
+		"a bucket for an object": gives(fixed, func(c *stock.Cluster) config.Expectation {
+			return call(appRole(c), "s3:GetObject", "arn:aws:s3:::orders")
+		}, `:::orders/*"`),
+		"an object for a bucket": gives(fixed, func(c *stock.Cluster) config.Expectation { return call(appRole(c), "s3:ListBucket", object) }, `:::orders"`),
+		"a secret's name": gives(fixed, func(c *stock.Cluster) config.Expectation {
+			return call(appRole(c), "secretsmanager:GetSecretValue", "arn:aws:secretsmanager:eu-west-1:"+stock.Account+":secret:db")
+		}, `secret:db-*"`),
+		"an action that takes no resource": gives(fixed, func(c *stock.Cluster) config.Expectation {
+			return call(appRole(c), "ecr:GetAuthorizationToken", "arn:aws:ecr:eu-west-1:"+stock.Account+":repository/web")
+		}, `"Resource":"*"`),
+		"an action that takes no permission": gives(yes, func(c *stock.Cluster) config.Expectation { return call(appRole(c), "sts:GetCallerIdentity", "") }),
+		"a role of Identity Center": gives(no, func(c *stock.Cluster) config.Expectation {
+			addDev(c)
+			return call(session, "s3:GetObject", object)
+		}, "permission set", "!put-role-policy"),
 		"a key that was not read": gives(unknown, func(c *stock.Cluster) config.Expectation {
 			return call(appRole(c, stock.Allow("*")), "kms:Decrypt", keyARN)
 		}),
@@ -112,7 +138,7 @@ func TestCallsOfAServiceAccount(t *testing.T) {
 		c.Attach("web", stock.Custom("rights", statements...))
 	}
 	annotate := func(c *stock.Cluster, arn string) {
-		c.AddWorkload("shop", "web", "example.com/web:1")
+		c.AddWorkload("shop", "web", "example.com/web:1").Pods[0].RoleARN = arn
 		c.ServiceAccount("shop", "web").RoleARN = arn
 	}
 	with := func(want outcome, prepare func(*stock.Cluster), mentions ...string) trial {
@@ -123,11 +149,26 @@ func TestCallsOfAServiceAccount(t *testing.T) {
 		"the association wins": with(fixed, func(c *stock.Cluster) {
 			annotate(c, appRole(c, stock.Allow("*")))
 			associate(c, stock.Allow("sqs:*"))
+			c.Workload("shop", "web").Pods[0].PodIdentity = true
 		}, "--role-name web"),
 		"EKS is not trusted": with(fixed, func(c *stock.Cluster) {
 			associate(c, stock.Allow("*"))
 			c.ChangeRole("web", func(role *snapshot.Role) { role.Trust = stock.TrustOf("ec2.amazonaws.com") })
 		}, "pods.eks.amazonaws.com"),
+		"a target role that trusts nobody": with(fixed, func(c *stock.Cluster) {
+			associate(c, stock.Allow("sts:*"))
+			c.PodIdentities.Items[0].TargetRoleARN = c.AddRole("target", stock.TrustOf("ec2.amazonaws.com"))
+			c.Attach("target", stock.Custom("reads", stock.Allow("s3:*")))
+		}, `["sts:AssumeRole","sts:TagSession"]`),
+		"its pods are on Fargate": with(no, func(c *stock.Cluster) {
+			associate(c, stock.Allow("*"))
+			c.SetLastUsed("web", 400*24*time.Hour)
+			c.Compute.FargateProfiles = snapshot.All(snapshot.FargateProfile{Name: "apps", Namespaces: []string{"shop"}, RoleARN: stock.RoleARN(c.NodeRole)})
+		}, "Fargate profile apps"),
+		"its pods are older than the association": with(unknown, func(c *stock.Cluster) {
+			annotate(c, "")
+			associate(c, stock.Allow("*"))
+		}, "need a restart"),
 		"only a trust policy ties it": with(yes, func(c *stock.Cluster) { appRole(c, stock.Allow("s3:*")) }, "annotation names that role"),
 		"two roles that disagree": with(unknown, func(c *stock.Cluster) {
 			appRole(c, stock.Allow("s3:*"))

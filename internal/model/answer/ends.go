@@ -25,6 +25,8 @@ type end struct {
 	// members are none for an end that is outside the VPC, or unknown.
 	members []member
 	outside bool
+	// behind is the interface of the VPC that has an outside end's address as its public one, if any.
+	behind []member
 }
 
 // member is interfaces of an end that are alike.
@@ -37,7 +39,8 @@ type member struct {
 	somewhere bool
 	// byAddress is set where it has no groups, or they are unknown.
 	byAddress bool
-	ipv6      bool
+	// ipv6 is set where it has such an address, and maybeIPv4 where it may yet have only the other kind.
+	ipv6, maybeIPv4 bool
 	// public says whether it has a public address. Node sets say that themselves.
 	public model.Answer
 }
@@ -60,7 +63,12 @@ func (q asker) locate(t *tally, text string) (end, error) {
 	case question.Instance, question.Interface:
 		found.members, err = q.interfaceMembers(t, parsed.Name)
 	case question.Address:
-		found.members, found.outside = q.addressMembers(t, parsed.Address)
+		if services, _ := netip.ParsePrefix(q.Cluster.ServiceCIDR); services.Contains(parsed.Address) {
+			return found, fmt.Errorf("%s is the address of a Kubernetes Service, which never leaves a node; ask about nodes, and the port of the Service's pods", text)
+		}
+		if found.members, found.outside = q.addressMembers(t, parsed.Address); found.outside {
+			found.behind = lists.Map(q.Network.Interfaces.Of(parsed.Name).Items, memberOf)
+		}
 	}
 	return found, err
 }
@@ -75,9 +83,15 @@ func nameOfNodes(name string, sets []*model.NodeSet) string {
 	return model.Named(sets)
 }
 
+// builtInPools are Auto Mode's own, which the model has as one until they run nodes.
+var builtInPools = []string{"general-purpose", "system"}
+
 // nodeSets gives those of a name, or all that are certainly nodes.
 func (q asker) nodeSets(t *tally, name string) ([]*model.NodeSet, error) {
 	sets := lists.Filter(q.Nodes, func(set *model.NodeSet) bool { return name == "" && set.Certain() || name != "" && set.Name == name })
+	if len(sets) == 0 && slices.Contains(builtInPools, name) {
+		sets = lists.Filter(q.Nodes, func(set *model.NodeSet) bool { return set.Kind == model.AutoModePool && len(set.Instances) == 0 })
+	}
 	if name == "" || len(sets) == 0 {
 		t.unknown(q.UnknownNodes...)
 	}
@@ -140,7 +154,9 @@ func (q asker) groupMembers(t *tally, id string) ([]member, error) {
 		return nil, nil // another group of theirs may allow what this one does not
 	}
 	members := q.nodeMembers(t, lists.Filter(q.Nodes, func(set *model.NodeSet) bool { return slices.Contains(set.GroupIDs.Value, id) }))
-	alike := lists.GroupBy(cards.Items, func(card snapshot.Interface) string { return fmt.Sprint(card.GroupIDs, card.Public, hasIPv6(card)) })
+	alike := lists.GroupBy(cards.Items, func(card snapshot.Interface) string {
+		return fmt.Sprint(card.GroupIDs, card.PublicIP.IsValid(), hasIPv6(card))
+	})
 	for _, cards := range alike.All {
 		m := memberOf(cards[0])
 		m.SubnetIDs = lists.Distinct(cards, func(card snapshot.Interface) string { return card.SubnetID })
@@ -148,13 +164,14 @@ func (q asker) groupMembers(t *tally, id string) ([]member, error) {
 	}
 	if len(members) == 0 {
 		if cards.Complete {
+			t.unused = id
 			t.leaveOut("Other groups of whatever gets " + id + ", which no interface carries now")
 		} else {
 			t.leaveOut("Other groups of what carries " + id + ": the snapshot holds no interfaces")
 		}
 		subnets := lists.Map(q.Network.Subnets.Items, func(subnet snapshot.Subnet) string { return subnet.ID })
 		t.unknown(model.WhyIncomplete("subnets", q.Network.Subnets))
-		members = []member{{End: reach.End{GroupIDs: []string{id}, SubnetIDs: subnets}, somewhere: true, ipv6: q.UsesIPv6(), public: model.Maybe}}
+		members = []member{{End: reach.End{GroupIDs: []string{id}, SubnetIDs: subnets}, somewhere: true, ipv6: q.UsesIPv6(), maybeIPv4: q.UsesIPv6(), public: model.Maybe}}
 	}
 	for i := range members {
 		members[i].anchor = id
@@ -168,7 +185,7 @@ func hasIPv6(card snapshot.Interface) bool {
 
 func memberOf(card snapshot.Interface) member {
 	m := member{End: reach.End{GroupIDs: card.GroupIDs, SubnetIDs: []string{card.SubnetID}}, anchor: cmp.Or(card.GroupIDs...), ipv6: hasIPv6(card)}
-	if card.Public {
+	if card.PublicIP.IsValid() {
 		m.public = model.Yes
 	}
 	return m
@@ -186,7 +203,8 @@ func (q asker) interfaceMembers(t *tally, id string) ([]member, error) {
 		}
 		return []member{m}, nil
 	case node.State == snapshot.Present:
-		m := memberOf(snapshot.Interface{SubnetID: node.Value.SubnetID, GroupIDs: node.Value.GroupIDs, Public: node.Value.PublicIP != ""})
+		public, _ := netip.ParseAddr(node.Value.PublicIP) // zero for none
+		m := memberOf(snapshot.Interface{SubnetID: node.Value.SubnetID, GroupIDs: node.Value.GroupIDs, PublicIP: public})
 		m.ipv6 = q.UsesIPv6()
 		return []member{m}, nil
 	case cards.Complete:
@@ -228,8 +246,12 @@ func (m member) places() []member {
 	if !m.somewhere {
 		return []member{m}
 	}
-	return lists.Map(m.SubnetIDs, func(id string) member {
+	return lists.FlatMap(m.SubnetIDs, func(id string) []member {
 		m.SubnetIDs, m.somewhere = []string{id}, false
-		return m
+		if byIPv4 := m; m.maybeIPv4 {
+			byIPv4.ipv6 = false
+			return []member{m, byIPv4}
+		}
+		return []member{m}
 	})
 }

@@ -29,12 +29,33 @@ func (f flow) outbound(t *tally, m member, peer end) {
 	}
 }
 
+// backIn judges the second half of a flow to a public address of the VPC's own, which arrives from the source's public address.
+func (f flow) backIn(t *tally, from, to member) {
+	for _, id := range from.SubnetIDs {
+		nat := f.Reach.WayTo(id, f.to.Address).LastNAT()
+		addresses := []netip.Addr{{}}
+		if nat != nil && len(nat.PublicIPs) > 0 {
+			addresses = nat.PublicIPs
+		}
+		for _, address := range addresses {
+			var in tally
+			arriving := f
+			arriving.from.Address, arriving.from.name = address, "its public address"
+			if arriving.inbound(&in, to); in.verdict() == No && !address.IsValid() {
+				t.unknown(f.to.name + " is in this VPC and not open to the whole internet, and the public address that the flow comes from is unknown")
+			} else {
+				t.add(&in)
+			}
+		}
+	}
+}
+
 // inbound judges a flow into a member from outside the VPC. It offers to open nothing where no route leads in.
 func (f flow) inbound(t *tally, m member) {
 	paths, peer := f.paths(t, m, f.from), f.from
 	for _, o := range paths {
-		if o.Exit.NAT != nil && (!peer.Address.IsValid() || f.Reach.IsPublic(peer.Address)) {
-			t.block(Route, o.Exit.TableID, because(fmt.Sprintf("Route table %s goes out through NAT gateway %s, which lets no connection in.", o.Exit.TableID, o.Exit.NAT.ID),
+		if (o.Exit.NAT != nil || egressOnly(o.Exit)) && (!peer.Address.IsValid() || f.Reach.IsPublic(peer.Address)) {
+			t.block(Route, o.Exit.TableID, because(fmt.Sprintf("Route table %s goes out through %s, which lets no connection in.", o.Exit.TableID, o.Exit.Route.Target),
 				"Put a load balancer in front, or come in by a VPN."))
 		} else {
 			f.throughExit(t, m, o, peer)
@@ -54,6 +75,10 @@ func (f flow) inbound(t *tally, m member) {
 	}
 }
 
+func egressOnly(exit reach.Exit) bool {
+	return strings.HasPrefix(exit.Route.Target, "eigw-") && !exit.Route.Blackhole
+}
+
 // paths are the ways from each of the member's subnets.
 func (f flow) paths(t *tally, m member, peer end) []model.OutboundPath {
 	subnets := lists.Filter(m.SubnetIDs, func(id string) bool { return f.hasAddresses(id, peer.Address.Is6()) })
@@ -70,6 +95,7 @@ func (f flow) throughExit(t *tally, m member, o model.OutboundPath, peer end) bo
 	private, last := peer.Address.IsValid() && !f.Reach.IsPublic(peer.Address), model.LastHop(o.Exit)
 	var fault model.Fault
 	switch {
+	case egressOnly(o.Exit) && !private:
 	case o.Exit.Verdict == reach.Unknown:
 		t.unknown(o.Exit.Reason)
 	case private && (o.Exit.Verdict == reach.Open || last.Cause != reach.DeadTarget):

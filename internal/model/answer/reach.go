@@ -43,9 +43,18 @@ func (q asker) reach(asked config.Flow) (Answer, error) {
 	if asked.Protocol == "udp" {
 		f.port = reach.UDP(asked.Port)
 	}
+	if asked.Port == dnsPort && q.isResolver(asked.To) {
+		return f.toResolver(asked)
+	}
 	var badFrom, badTo error
 	f.from, badFrom = q.locate(&t, asked.From)
 	f.to, badTo = q.locate(&t, asked.To)
+	// A public address of the VPC's own stands for its interface, towards whatever is really outside.
+	if f.from.outside && f.to.outside && len(f.to.behind) > 0 {
+		f.to.members, f.to.outside = f.to.behind, false
+	} else if f.to.outside && len(f.from.behind) > 0 {
+		f.from.members, f.from.outside = f.from.behind, false
+	}
 	switch from, to := f.from.Address, f.to.Address; {
 	case badFrom != nil || badTo != nil:
 		return Answer{}, cmp.Or(badFrom, badTo)
@@ -68,6 +77,12 @@ func (e end) blocked(hurts []*model.NodeSet) string {
 	all := lists.FlatMap(e.members, func(m member) []*model.NodeSet { return m.sets })
 	hurts = lists.Unique(hurts)
 	if some := lists.Filter(all, func(set *model.NodeSet) bool { return slices.Contains(hurts, set) }); e.Kind == question.Nodes && len(some) > 0 && len(some) < len(all) {
+		next := func(set *model.NodeSet) bool {
+			return set.Launches() && len(set.Instances) == 0 && slices.ContainsFunc(all, func(twin *model.NodeSet) bool { return twin.Drifted && twin.Name == set.Name })
+		}
+		if lists.Every(some, next) {
+			return "new nodes of " + model.Named(some)
+		}
 		return model.Named(some)
 	}
 	return e.name
@@ -80,12 +95,17 @@ func (f flow) trace(t *tally) {
 		t.block(APIEndpoint, f.Cluster.Name, because("The control plane listens only on TCP 443.", "Use that port."))
 	case toAPI && f.from.outside && (f.from.Kind == question.Internet || f.Reach.IsPublic(f.from.Address) || !f.Cluster.PrivateEndpoint):
 		f.intoPublicEndpoint(t)
-	case f.from.Kind == question.ControlPlane && f.to.outside:
-		t.unknown("the control plane calls what is outside the VPC from AWS's own network, which cannot be read")
+	case f.from.Kind == question.ControlPlane && f.to.outside && (f.to.Kind == question.Internet || f.Reach.IsPublic(f.to.Address)):
+		t.unknown("the control plane calls the internet from AWS's own network, which cannot be read")
 	case f.from.outside:
 		f.eachPair(t, []member{{}}, f.to.members, func(t *tally, _, to member) { f.inbound(t, to) })
 	case f.to.outside:
-		f.eachPair(t, f.from.members, []member{{}}, func(t *tally, from, _ member) { f.outbound(t, from, f.to) })
+		f.eachPair(t, f.from.members, []member{{}}, func(t *tally, from, _ member) {
+			f.outbound(t, from, f.to)
+			for _, to := range f.to.behind {
+				f.backIn(t, from, to)
+			}
+		})
 	default:
 		f.eachPair(t, f.from.members, f.to.members, func(t *tally, from, to member) {
 			// Pods use the control plane's interfaces even where its name gives a public address.
@@ -126,7 +146,7 @@ func (f flow) eachPair(t *tally, sources, targets []member, judge func(t *tally,
 					}
 				}
 			}
-			t.addOneOf(cases, "it depends on the subnet, which no interface shows; the flow is blocked for "+prose.Some(closed...))
+			t.addOneOf(cases, "it depends on the subnet or the kind of address, which no interface shows; the flow is blocked for "+prose.Some(closed...))
 		}
 	}
 }

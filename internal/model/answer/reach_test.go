@@ -26,6 +26,16 @@ func route(c *stock.Cluster, block, target string, dead bool) {
 	table.Routes = append(table.Routes, snapshot.Route{CIDR: netip.MustParsePrefix(block), Target: target, Blackhole: dead})
 }
 
+func egressOnly(c *stock.Cluster) {
+	for _, id := range c.PrivateSubnets {
+		c.Subnet(id).IPv6 = netip.MustParsePrefix("2001:db8::/64")
+	}
+	route(c, "::/0", "eigw-0a1b2c3d", false)
+	c.Group(c.NodeGroup).Egress = []snapshot.Rule{stock.Rule(stock.AllTraffic, "::/0")}
+	open := []snapshot.ACLEntry{{Traffic: stock.AllTraffic, Number: 101, Allow: true, CIDR: netip.MustParsePrefix("::/0")}}
+	c.Network.ACLs.Items[0].Ingress, c.Network.ACLs.Items[0].Egress = open, open
+}
+
 func TestFlowsWithinTheVPC(t *testing.T) {
 	run(t, map[string]trial{
 		"the database admits the nodes": gives(yes, func(c *stock.Cluster) config.Expectation {
@@ -65,6 +75,27 @@ func TestFlowsWithinTheVPC(t *testing.T) {
 			closeACL(c, c.PublicSubnets[1])
 			return flow("nodes", group, 80)
 		}, "depends on the subnet"),
+		"the VPC's DNS server, with egress closed": gives(yes, func(c *stock.Cluster) config.Expectation {
+			c.Group(c.NodeGroup).Egress = nil
+			return flow("nodes", "10.0.0.2", 53)
+		}, "do not apply"),
+		"the VPC's DNS server is off": gives(fixed, func(c *stock.Cluster) config.Expectation {
+			c.Network.DNSSupport = snapshot.Known(false)
+			return flow("nodes", "10.0.0.2", 53)
+		}),
+		"a Service's address": gives(refused, func(c *stock.Cluster) config.Expectation {
+			c.Cluster.ServiceCIDR = "172.20.0.0/16"
+			return flow("nodes", "172.20.0.10", 53)
+		}, "Kubernetes Service"),
+		"only the running nodes carry the group": gives(fixed, func(c *stock.Cluster) config.Expectation {
+			group, _ := c.AddDatabase()
+			extra := c.AddGroup("extra", nil)
+			c.Admit(group, stock.TCP(6379), extra)
+			for i := range c.Compute.Instances.Items {
+				c.Compute.Instances.Items[i].GroupIDs = []string{c.NodeGroup, extra}
+			}
+			return flow("nodes", group, 6379)
+		}, "new nodes of node group web cannot"),
 		"the interfaces were denied": gives(unknown, func(c *stock.Cluster) config.Expectation {
 			c.Network.Interfaces.Others.Reason = "ec2:DescribeNetworkInterfaces was denied"
 			return flow("nodes", c.AddGroup("new", nil), 80)
@@ -124,9 +155,25 @@ func TestFlowsWithTheOutside(t *testing.T) {
 		"into a private subnet": gives(no, func(*stock.Cluster) config.Expectation { return flow("internet", "nodes", 22) }, "lets no connection in", "!aws ec2"),
 		"into a closed public host": gives(no, func(c *stock.Cluster) config.Expectation {
 			host := c.AddInterface("10.0.0.7", c.PublicSubnets[0], c.AddGroup("bastion", nil))
-			host.Public = true
+			host.PublicIP = netip.MustParseAddr("52.10.20.30")
 			return flow("internet", host.ID, 22)
 		}, "in from the internet", "!aws ec2"),
+		"a public address of the VPC's own": gives(fixed, func(c *stock.Cluster) config.Expectation {
+			c.AddInterface("10.0.0.7", c.PublicSubnets[0], c.AddGroup("bastion", nil)).PublicIP = netip.MustParseAddr("52.10.20.30")
+			return flow("nodes", "52.10.20.30", 22)
+		}, "--cidr "+stock.NATAddress+"/32"),
+		"the same from outside": gives(fixed, func(c *stock.Cluster) config.Expectation {
+			c.AddInterface("10.0.0.7", c.PublicSubnets[0], c.AddGroup("bastion", nil)).PublicIP = netip.MustParseAddr("52.10.20.30")
+			return flow("198.51.100.7", "52.10.20.30", 22)
+		}, "--cidr 198.51.100.7/32"),
+		"out through an egress-only gateway": gives(yes, func(c *stock.Cluster) config.Expectation {
+			egressOnly(c)
+			return flow("nodes", "2606:4700::1111", 443)
+		}, "eigw-"),
+		"in through it": gives(no, func(c *stock.Cluster) config.Expectation {
+			egressOnly(c)
+			return flow("2606:4700::1111", "nodes", 443)
+		}, "lets no connection in"),
 		"a public subnet and no public address": gives(no, func(c *stock.Cluster) config.Expectation {
 			return flow(c.AddInterface("10.0.0.7", c.PublicSubnets[0], c.AddGroup("bastion", nil)).ID, "internet", 443)
 		}, "no public address"),

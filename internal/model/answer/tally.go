@@ -20,6 +20,7 @@ type tally struct {
 	rules  model.MissingRules
 	blocks []reach.ACLBlock
 	hurts  []*model.NodeSet
+	unused string
 }
 
 // obstacle is one reason for a no.
@@ -83,7 +84,7 @@ func (t *tally) addOneOf(cases []*tally, whyUnknown string) {
 
 // answer takes the statements for a yes and for a no.
 func (q asker) answer(t *tally, claim, denial string) Answer {
-	a := Answer{Verdict: t.verdict(), Summary: claim, Unknowns: lists.Unique(t.unknowns), NotEvaluated: lists.Unique(t.notEvaluated)}
+	a := Answer{Verdict: t.verdict(), Summary: claim, Unused: t.unused, Unknowns: lists.Unique(t.unknowns), NotEvaluated: lists.Unique(t.notEvaluated)}
 	obstacles := slices.Concat(q.ruleObstacles(t.rules), q.aclObstacles(t.blocks), t.obstacles)
 	for _, o := range obstacles {
 		a.Deciders = append(a.Deciders, Decider{o.layer, o.resource, false, strings.Join(o.Detail, " ")})

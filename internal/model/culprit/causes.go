@@ -180,11 +180,11 @@ var causesOf = map[string]causes{
 
 	"expect.reach": closedPath.and(rerouted, causes{
 		routeDeleted: match, gatewayRemoved: match, endpointDeleted: possible, aclRuleAdded: match, aclRuleRemoved: possible, aclAssociated: introduced,
-		publicAddressesOff: match, allowListSet: possible, privateEndpointOff: possible, natAddressChanged: possible,
+		vpcDNSOff: indirect, publicAddressesOff: match, allowListSet: possible, privateEndpointOff: possible, natAddressChanged: possible,
 	}),
 	"expect.can": lostRight.and(newNodeRole, lostTrust, causes{
 		principalDeleted: match, podIdentitySet: possible, podIdentityDeleted: possible, addonRoleSet: possible, addonDeleted: match,
-		providerRemoved: match, keyPolicyNarrowed: match,
+		providerRemoved: match, keyPolicyNarrowed: match, keyDisabled: match,
 	}),
 	"expect.access": {
 		entryDeleted: match, adminPolicyRemoved: match, entryGroupsSet: possible, entryCreated: indirect, principalDeleted: match, principalCreated: possible, awsAuthDropped: possible,

@@ -45,6 +45,8 @@ type Evidence struct {
 	Destinations []netip.Prefix
 	// Denials are the actions that a role lacks.
 	Denials []Denial
+	// NeedsAdmin is set where only the cluster administrator's access policy would do.
+	NeedsAdmin bool
 	// TagKeys are those of the tags that are missing.
 	TagKeys []string
 }
@@ -69,7 +71,7 @@ type Denial struct {
 
 // Add takes in the evidence of another fault that the same finding tells of.
 func (e *Evidence) Add(other Evidence) {
-	e.Flows = append(e.Flows, other.Flows...)
+	e.Flows, e.NeedsAdmin = append(e.Flows, other.Flows...), e.NeedsAdmin || other.NeedsAdmin
 	e.Destinations = append(e.Destinations, other.Destinations...)
 	e.ACLBlocks = append(e.ACLBlocks, other.ACLBlocks...)
 	e.Denials = append(e.Denials, other.Denials...)

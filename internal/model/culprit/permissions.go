@@ -198,8 +198,11 @@ func (j *judge) policyVersionSet(change events.Change) likelihood {
 
 func (j *judge) adminPolicyRemoved(change events.Change) likelihood {
 	arns, given := setting(change, "policyarn")
-	if !given {
+	switch {
+	case !given:
 		return possible
+	case j.Check == "expect.access" && !j.NeedsAdmin:
+		return match // any policy was the last
 	}
 	return when(slices.ContainsFunc(arns, func(arn string) bool { return strings.HasSuffix(arn, adminPolicy) }), match)
 }

@@ -73,9 +73,41 @@ func CheckAction(text string) error {
 	return nil
 }
 
-// CheckResource takes "" for a resource that is not given.
-func CheckResource(text string) error {
+var (
+	// withoutResource are the usual actions that only the resource * allows. AWS publishes no short list of them.
+	withoutResource = regexp.MustCompile(`(?i)^((ec2|autoscaling|elasticloadbalancing):Describe\w+|ecr:GetAuthorizationToken|s3:ListAllMyBuckets|sts:GetCallerIdentity)$`)
+	usesKey         = regexp.MustCompile(`(?i)^kms:(Decrypt|Encrypt|ReEncrypt\w+|GenerateDataKey\w*|GenerateMac|Sign|Verify\w*|CreateGrant)$`)
+	onObject        = regexp.MustCompile(`(?i)^s3:(Get|Put|Delete)Object(Version|Acl|Tagging)?$`)
+	bucketARN       = regexp.MustCompile(`^arn:[^:]+:s3:::[^/*]+$`)
+	wholeSecret     = regexp.MustCompile(`-[A-Za-z0-9]{6}$|\*`)
+)
+
+// TakesResource is false for an action that is known to be allowed on everything or on nothing.
+func TakesResource(action string) bool { return !withoutResource.MatchString(action) }
+
+// UsesKey reports whether an action needs its KMS key to be enabled.
+func UsesKey(action string) bool { return usesKey.MatchString(action) }
+
+// AsIAMSeesIt turns the ARNs that people give for a bucket or a secret into those that the action is authorized on.
+func AsIAMSeesIt(action, resource string) string {
+	bucket, _, _ := strings.Cut(resource, "/")
 	switch {
+	case onObject.MatchString(action) && bucketARN.MatchString(resource):
+		return resource + "/*"
+	case strings.EqualFold(action, "s3:ListBucket") && bucketARN.MatchString(bucket):
+		return bucket
+	case strings.Contains(resource, ":secretsmanager:") && !wholeSecret.MatchString(resource):
+		return resource + "-*"
+	}
+	return resource
+}
+
+// CheckResource takes "" for a resource that is not given.
+func CheckResource(action, text string) error {
+	switch {
+	case UsesKey(action) && strings.Contains(text, ":alias/"):
+		return errors.New("give the key's own ARN, since no policy matches a key by its alias")
+
 	case strings.HasPrefix(text, "s3://"):
 		return errors.New("give an object of S3 by its ARN, as in arn:aws:s3:::BUCKET/KEY")
 	case text != "" && text != "*" && (len(text) > longestARN || !resourceARN.MatchString(text)):

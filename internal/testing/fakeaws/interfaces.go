@@ -15,7 +15,7 @@ import (
 func (w world) describeInterfaces(in *ec2.DescribeNetworkInterfacesInput) (*ec2.DescribeNetworkInterfacesOutput, error) {
 	all := merged(w.inVPC(in.Filters), func(s *snapshot.Snapshot) snapshot.List[snapshot.Interface] {
 		return snapshot.All(slices.Concat(s.Network.Interfaces.Others.Items, lists.Map(s.Compute.Instances.Items, func(node snapshot.Instance) snapshot.Interface {
-			return snapshot.Interface{ID: "en" + node.ID, InstanceID: node.ID, SubnetID: node.SubnetID, GroupIDs: node.GroupIDs, Public: node.PublicIP != ""}
+			return snapshot.Interface{ID: "en" + node.ID, InstanceID: node.ID, SubnetID: node.SubnetID, GroupIDs: node.GroupIDs}
 		}))...)
 	}, func(card snapshot.Interface) string { return card.ID })
 	asked := narrowed(all, func(card snapshot.Interface) bool {
@@ -27,7 +27,7 @@ func (w world) describeInterfaces(in *ec2.DescribeNetworkInterfacesInput) (*ec2.
 		}
 		return passes(in.Filters, "network-interface-id", card.ID) && passes(in.Filters, "attachment.instance-id", card.InstanceID) &&
 			anyPasses("group-id", slices.Clone(card.GroupIDs)) && anyPasses("private-ip-address", addresses(netip.Addr.Is4)) &&
-			anyPasses("ipv6-addresses.ipv6-address", addresses(netip.Addr.Is6))
+			passes(in.Filters, "association.public-ip", card.PublicIP.String()) && anyPasses("ipv6-addresses.ipv6-address", addresses(netip.Addr.Is6))
 	})
 	items, next, err := pageOf(asked, "ec2", in.NextToken, interfaceShape)
 	return &ec2.DescribeNetworkInterfacesOutput{NetworkInterfaces: items, NextToken: next}, err
@@ -38,8 +38,8 @@ func interfaceShape(card snapshot.Interface) types.NetworkInterface {
 		NetworkInterfaceId: &card.ID, SubnetId: &card.SubnetID, Attachment: &types.NetworkInterfaceAttachment{InstanceId: optional(card.InstanceID)},
 		Groups: lists.Map(card.GroupIDs, func(id string) types.GroupIdentifier { return types.GroupIdentifier{GroupId: &id} }),
 	}
-	if card.Public {
-		shape.Association = &types.NetworkInterfaceAssociation{PublicIp: new("203.0.113.99")}
+	if card.PublicIP.IsValid() {
+		shape.Association = &types.NetworkInterfaceAssociation{PublicIp: new(card.PublicIP.String())}
 	}
 	for _, address := range card.Addresses {
 		if address.Is6() {
