@@ -31,6 +31,7 @@ func wire(f *boot.Function) boot.Handler {
 		Clock:     boot.Clock{},
 		Store:     table,
 		Outboxes:  table,
+		Snapshots: table,
 		Queue:     queue.New(f.AWS, queueURL),
 		Collector: collect.New(f.Bare, f.Config, collect.Options{RateShare: deployment.AuditConcurrency}),
 		Sinks: engine.Sinks{

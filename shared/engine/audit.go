@@ -17,6 +17,7 @@ import (
 //  2. Scan: collect, index the footprint, run the checks and advance the ledger.
 //  3. Save, send each sink its pending updates, and save what arrived.
 //  4. Nudge the cluster again if something is left to settle.
+//  5. Keep the snapshot if the cluster is healthy.
 //
 // Any step can be repeated, so a crash repeats a message at worst.
 type Auditor struct {
@@ -33,6 +34,8 @@ type Auditor struct {
 	Regions []string
 	// Outboxes may be nil, and then people are sent every update. If it is set, the Sweeper's must be too.
 	Outboxes OutboxStore
+	// Snapshots may be nil, and then none is kept.
+	Snapshots SnapshotStore
 }
 
 // Audit handles the body of one message. It fails only if the message should come again: a sink's
@@ -84,7 +87,8 @@ func (a *Auditor) audit(ctx context.Context, nudge Nudge) error {
 	}
 	pace := newPace(read, a.Config.Timers)
 	formerly := record.Footprint
-	if err := a.scan(ctx, &record, read.changes(record, now), pace); err != nil {
+	seen, err := a.scan(ctx, &record, read.changes(record, now), pace)
+	if err != nil {
 		return err
 	}
 	if err := a.remember(ctx, &record, read, formerly); err != nil {
@@ -93,7 +97,11 @@ func (a *Auditor) audit(ctx context.Context, nudge Nudge) error {
 	if err := a.conclude(ctx, &record); err != nil {
 		return err
 	}
-	return a.followUp(ctx, record, nudge, pace)
+	if err := a.followUp(ctx, record, nudge, pace); err != nil {
+		return err
+	}
+	a.keepIfHealthy(ctx, record, seen, pace)
+	return nil
 }
 
 // conclude stores the record and delivers. A cluster that is gone and has no pending update is forgotten.

@@ -24,22 +24,24 @@ const deliveryShare = 4
 // scanResult is what one attempt to read a cluster gave.
 type scanResult struct {
 	ledger.Scan
+	// taken is nil if the cluster could not be read at all.
+	taken     *snapshot.Snapshot
 	footprint []string
 	// recheckAt is when to read it again, for a failed read or a transition. It is zero for neither.
 	recheckAt time.Time
 }
 
 // scan reads the cluster and brings the record up to date, without saving it.
-func (a *Auditor) scan(ctx context.Context, record *Record, changes []events.Change, pace pace) error {
+func (a *Auditor) scan(ctx context.Context, record *Record, changes []events.Change, pace pace) (scanResult, error) {
 	record.adopt(checkSettings(a.Config, record.Status.Cluster.Name))
 	seen, err := a.readCluster(ctx, record, changes)
 	if errors.Is(err, snapshot.ErrNoCluster) {
 		record.markGone(a.Clock.Now())
 		a.Log.Info("found no such cluster", "cluster", record.Status.Cluster.String())
-		return nil
+		return scanResult{}, nil
 	}
 	if err != nil {
-		return err
+		return scanResult{}, err
 	}
 	if seen.Result.Incomplete {
 		// What could not be read has not gone away.
@@ -50,7 +52,7 @@ func (a *Auditor) scan(ctx context.Context, record *Record, changes []events.Cha
 	// A change to a new id may have gone unmatched between the read and the indexing.
 	grew, err := a.reindex(ctx, record, seen.footprint, seen.At)
 	if err != nil {
-		return err
+		return scanResult{}, err
 	}
 	seen.LastChange = pace.changes.last
 	record.Ledger = ledger.Advance(record.Ledger, seen.Scan, a.Config.Timers).Suppressing(a.Config, seen.At)
@@ -60,7 +62,7 @@ func (a *Auditor) scan(ctx context.Context, record *Record, changes []events.Cha
 	a.Log.Info("scanned the cluster", "cluster", record.Status.Cluster.String(), "findings", len(seen.Result.Findings),
 		"unknown", len(seen.Result.Unknown), "incomplete", seen.Result.Incomplete, "held", seen.Result.Held,
 		"scanAgain", record.LookAgain)
-	return nil
+	return seen, nil
 }
 
 func (a *Auditor) readCluster(ctx context.Context, record *Record, changes []events.Change) (scanResult, error) {
@@ -95,6 +97,7 @@ func (a *Auditor) check(record *Record, taken *snapshot.Snapshot, changes []even
 	input := checks.Input{Snapshot: moving.toCheck(), Changes: changes, Config: a.Config}
 	seen := scanResult{
 		Scan:      ledger.Scan{Result: checks.RunAndVerify(input), At: taken.TakenAt, TearingDown: moving.tearingDown(), Building: building(taken)},
+		taken:     taken,
 		footprint: taken.Footprint(),
 		recheckAt: moving.recheckAt(),
 	}

@@ -1,15 +1,10 @@
 package store
 
 import (
-	"bytes"
-	"compress/gzip"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
-
-	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
 	"github.com/eksaudit/eksaudit/internal/model/deployment"
 	"github.com/eksaudit/eksaudit/shared/engine"
@@ -31,39 +26,25 @@ func bodyName(version int64, body []byte) string { return versionPrefix(version)
 // encodeRecord gives the items of the record's next version. Parts are named by their content, so
 // a writer that loses the race for the head cannot damage the winner's.
 func encodeRecord(record engine.Record) (head item, parts []item, err error) {
-	var body bytes.Buffer
-	zipper := gzip.NewWriter(&body)
+	body, bodyErr := zipJSON(record)
 	status, err := json.Marshal(record.Status)
-	if err := errors.Join(err, json.NewEncoder(zipper).Encode(record), zipper.Close()); err != nil {
+	if err := errors.Join(err, bodyErr); err != nil {
 		return nil, nil, fmt.Errorf("cannot encode the record: %w", err)
 	}
 	cluster, version := record.Status.Cluster, record.Version+1
-	name := bodyName(version, body.Bytes())
-	for chunk := range slices.Chunk(body.Bytes(), maxData) {
-		sort := fmt.Sprintf("%s%04d", name, len(parts))
-		parts = append(parts, newItem(partsPartition(cluster), sort, &types.AttributeValueMemberB{Value: chunk}))
-	}
+	name := bodyName(version, body)
 	head = newItem(headsPartition, cluster.String(), text(string(status)))
 	head[versionAttr], head[bodyAttr] = number(version), text(name)
-	return head, parts, nil
+	return head, splitBody(partsPartition(cluster), name, body), nil
 }
 
 func decodeRecord(head item, parts []item) (engine.Record, error) {
-	var body []byte
-	for _, part := range parts {
-		if chunk, is := part[dataAttr].(*types.AttributeValueMemberB); is {
-			body = append(body, chunk.Value...)
-		}
-	}
+	body := joinParts(parts)
 	record := engine.Record{Version: numberOf(head, versionAttr)}
 	if bodyName(record.Version, body) != textOf(head, bodyAttr) {
 		return engine.Record{}, fmt.Errorf("the body of %s %w", nameOf(head), errNoBody)
 	}
-	unzipped, err := gzip.NewReader(bytes.NewReader(body))
-	if err == nil {
-		err = json.NewDecoder(unzipped).Decode(&record)
-	}
-	if err != nil {
+	if err := unzipJSON(body, &record); err != nil {
 		return engine.Record{}, fmt.Errorf("cannot decode the body of %s: %w", nameOf(head), err)
 	}
 	return record, nil

@@ -1,11 +1,7 @@
 package store
 
 import (
-	"bytes"
-	"compress/gzip"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
@@ -31,16 +27,15 @@ func (s *Audit) LoadOutbox(ctx context.Context, sink string) (digest.Outbox, err
 
 // SaveOutbox implements engine.OutboxStore.
 func (s *Audit) SaveOutbox(ctx context.Context, outbox digest.Outbox) error {
-	var body bytes.Buffer
-	zipper := gzip.NewWriter(&body)
-	if err := errors.Join(json.NewEncoder(zipper).Encode(outbox), zipper.Close()); err != nil {
+	body, err := zipJSON(outbox)
+	if err != nil {
 		return fmt.Errorf("cannot encode the outbox: %w", err)
 	}
-	stored := newItem(outboxPartition, outbox.Sink, &types.AttributeValueMemberB{Value: body.Bytes()})
+	stored := newItem(outboxPartition, outbox.Sink, &types.AttributeValueMemberB{Value: body})
 	stored[versionAttr] = number(outbox.Version + 1)
 	put := &dynamodb.PutItemInput{TableName: &s.table, Item: stored, ReturnValuesOnConditionCheckFailure: returnRival}
 	put.ConditionExpression, put.ExpressionAttributeNames, put.ExpressionAttributeValues = fence(outbox.Version)
-	_, err := s.client.PutItem(ctx, put)
+	_, err = s.client.PutItem(ctx, put)
 	return fenced(err)
 }
 
@@ -53,16 +48,9 @@ func decodeOutbox(stored item) (digest.Outbox, error) {
 	if err := checkFormat(stored); err != nil {
 		return digest.Outbox{}, err
 	}
-	var body []byte
-	if data, is := stored[dataAttr].(*types.AttributeValueMemberB); is {
-		body = data.Value
-	}
+	body := joinParts([]item{stored})
 	outbox := digest.Outbox{Version: numberOf(stored, versionAttr), Full: len(body) > fullOutbox}
-	unzipped, err := gzip.NewReader(bytes.NewReader(body))
-	if err == nil {
-		err = json.NewDecoder(unzipped).Decode(&outbox)
-	}
-	if err != nil {
+	if err := unzipJSON(body, &outbox); err != nil {
 		return digest.Outbox{}, fmt.Errorf("cannot decode %s: %w", nameOf(stored), err)
 	}
 	return outbox, nil

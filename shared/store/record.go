@@ -30,8 +30,7 @@ func (s *Audit) Load(ctx context.Context, cluster engine.ClusterKey) (engine.Rec
 	if len(head) == 0 {
 		return engine.Record{Status: engine.Status{Cluster: cluster}}, nil
 	}
-	query := narrowed(partitionQuery(s.table, partsPartition(cluster)), "begins_with(#sk, :sk)", textOf(head, bodyAttr))
-	parts, err := queryAll(ctx, s.client, query, func(part item) (item, error) { return part, checkFormat(part) })
+	parts, err := s.parts(ctx, partsPartition(cluster), textOf(head, bodyAttr))
 	if err != nil {
 		return engine.Record{}, err
 	}

@@ -6,6 +6,8 @@
 //	id#ID              -                       the set of clusters whose footprint has the id
 //	clusters           CLUSTER                 the record's version and status, and the name of its body
 //	record#CLUSTER     VERSION#HASH#PART       one part of the record's body, which is gzipped JSON
+//	snapshots#CLUSTER  TIME                    the head of a healthy snapshot, until it expires
+//	snapshot#CLUSTER   TIME#HASH#PART          one part of that snapshot, which is gzipped JSON
 //	outbox             SINK                    what waits for a digest to people, as gzipped JSON
 //	canary#ID          HOP                     when a canary passed a hop, for a day
 //	heartbeat          -                       when the last sweep ran, and the configuration that it ran with

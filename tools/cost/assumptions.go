@@ -14,6 +14,10 @@ const (
 	limiterWait   = 3 * time.Second
 	limiterRefill = 10 * time.Second
 
+	// snapshotKB is a kept snapshot, gzipped, and keepTime what it takes to mask and write it.
+	snapshotKB = 40
+	keepTime   = 500 * time.Millisecond
+
 	pollers  = 5
 	longPoll = 20 * time.Second
 	// requestsPerMessage are the mapping's receive and delete.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/eksaudit/eksaudit/internal/model/deployment"
 	"github.com/eksaudit/eksaudit/internal/testing/stock"
+	"github.com/eksaudit/eksaudit/shared/store"
 )
 
 const (
@@ -48,9 +49,11 @@ func bill(used usage) []line {
 	monthly := func(count int) float64 { return float64(count) * float64(month) / float64(used.span) }
 	seconds := func(count int, each time.Duration) float64 { return monthly(count) * each.Seconds() }
 	busy := seconds(used.routes, routeTime) + seconds(used.sweeps, sweepTime) + seconds(used.audits, auditTime) +
-		seconds(used.scans, scanTime) + seconds(used.crowdedScans, limiterWait)
+		seconds(used.scans, scanTime) + seconds(used.crowdedScans, limiterWait) + seconds(used.snapshots, keepTime)
 	invocations := used.routes + used.audits + used.sweeps
 	logs, table := monthly(used.logBytes+invocations*platformLogBytes)/gigabyte, float64(used.tableBytes)/gigabyte
+	snapshotsKB := monthly(used.snapshots * snapshotKB)
+	table += snapshotsKB * (1 << 10) / gigabyte * float64(store.SnapshotRetention) / float64(month)
 	alarms := len(layout.Alarms(layout.Home))
 	for _, region := range layout.Forwarders() {
 		alarms += len(layout.Alarms(region))
@@ -58,8 +61,8 @@ func bill(used usage) []line {
 	return []line{
 		{"Lambda invocations", monthly(invocations), 0.20 / 1e6, estimator},
 		{"Lambda GB-seconds", busy * deployment.MemoryMB / 1024, 0.0000133334, estimator}, // arm64
-		{"DynamoDB read units", monthly(used.table.Reads), 0.125 / 1e6, estimator},
-		{"DynamoDB write units", monthly(used.table.Writes), 0.625 / 1e6, estimator},
+		{"DynamoDB read units", monthly(used.table.Reads + used.scans), 0.125 / 1e6, estimator},
+		{"DynamoDB write units", monthly(used.table.Writes) + snapshotsKB, 0.625 / 1e6, estimator},
 		{"DynamoDB storage, GB", table, 0.25, estimator},
 		{"Point-in-time recovery, GB", table, 0.20, estimator},
 		{"SQS requests", monthly(used.sends + used.audits*requestsPerMessage), 0.50 / 1e6, estimator},

@@ -27,7 +27,8 @@ func TestTheBillAddsUp(t *testing.T) {
 		"storage":         {usage{span: month / 30, tableBytes: gigabyte}, 0.45},
 		"routes":          {usage{span: month, routes: 1e6, sends: 1e6, forwarded: 1e6}, 0.2 + 0.66667 + invocationLogs + 0.5 + 1},
 		"audits":          {usage{span: month, audits: 1e6}, 0.2 + 1.666675 + invocationLogs + 1},
-		"crowded scans":   {usage{span: month, scans: 1e5, crowdedScans: 1e5}, 1.8333425 + 0.3},
+		"crowded scans":   {usage{span: month, scans: 1e5, crowdedScans: 1e5}, 1.8333425 + 0.3 + 0.0125},
+		"snapshots":       {usage{span: month, snapshots: 1e5}, 0.1666675 + 2.5 + 4e6/(1<<20)*14/30*0.45},
 		"news":            {usage{span: month, topicRequests: 1e6, publishes: 1e4, mails: 1e5, imported: 1e5}, 0.5 + 0.06 + 6 + 3},
 		"sweeps and logs": {usage{span: month, sweeps: 1e6, logBytes: gigabyte}, 0.2 + 3.33335 + invocationLogs + 0.53},
 	} {
@@ -58,7 +59,7 @@ func TestAMonthIsWithinBudget(t *testing.T) {
 				t.Errorf("%.2f USD, with error %v", usd, err)
 			}
 			// A run in which nothing was audited or told would be cheap too.
-			if used.scans < mixEvents || used.table.Writes < used.scans || m.name == typical.name && min(used.mails, used.imported) == 0 {
+			if used.scans < mixEvents || used.table.Writes < used.scans || used.snapshots == 0 || m.name == typical.name && min(used.mails, used.imported) == 0 {
 				t.Errorf("too little happened: %+v", used)
 			}
 		})

@@ -36,8 +36,8 @@ func run(out io.Writer, mixes []mix) error {
 	bills := make([][]line, len(mixes))
 	for i, m := range mixes {
 		bills[i] = bill(used[i])
-		fmt.Fprintf(out, "  %s: %s\n    %d events, %d sweeps and %d audits, of which %d read a cluster\n",
-			m.name, m.about, used[i].routes, used[i].sweeps, used[i].audits, used[i].scans)
+		fmt.Fprintf(out, "  %s: %s\n    %d events, %d sweeps and %d audits, of which %d read a cluster and %d kept a snapshot\n",
+			m.name, m.about, used[i].routes, used[i].sweeps, used[i].audits, used[i].scans, used[i].snapshots)
 	}
 	if err := printBills(out, mixes, bills); err != nil {
 		return err
@@ -72,6 +72,7 @@ func printAssumptions(out io.Writer) {
 	fmt.Fprintln(out, "\nAssumed, not measured:")
 	fmt.Fprintf(out, "  At %d MB, route takes %v, sweep %v and audit %v.\n", deployment.MemoryMB, routeTime, sweepTime, auditTime)
 	fmt.Fprintf(out, "  Reading a cluster adds %v, and %v of rate limiting within %v of another.\n", scanTime, limiterWait, limiterRefill)
+	fmt.Fprintf(out, "  No two snapshots are the same. A kept one takes %d KB and %v.\n", snapshotKB, keepTime)
 	fmt.Fprintf(out, "  The queue has %d pollers, each billed every %v, and %d more requests a message.\n", pollers, longPoll, requestsPerMessage)
 	fmt.Fprintf(out, "  A mail goes to %d addresses.\n", subscribers)
 	fmt.Fprintf(out, "  KMS bills %d requests a publish, and %d for reading a cluster.\n", keyRequestsPerPublish, keyReadsPerScan)

@@ -27,8 +27,10 @@ const settling = 10 * time.Minute
 type rig struct {
 	*meter
 	dynamo fakedynamo.Table
-	fleet  []*stock.Cluster
-	random *rand.Rand
+	// snapshotTable is apart, because a real cluster's snapshots are larger than these.
+	snapshotTable fakedynamo.Table
+	fleet         []*stock.Cluster
+	random        *rand.Rand
 	// retried are made again at nextRetry.
 	retried   []stock.Call
 	nextRetry time.Time
@@ -42,6 +44,7 @@ func newRig() *rig {
 	audit, sweep := store.NewAudit(table, "table"), store.NewSweep(table, "table")
 	w.Router.Store, w.Auditor.Store, w.Sweeper.Store = store.NewRoute(table, "table"), audit, sweep
 	w.Auditor.Outboxes, w.Sweeper.Outboxes, w.Sweeper.Journals = audit, sweep, sweep
+	w.Auditor.Snapshots = store.NewAudit(r.snapshotTable.Config(), "table")
 	w.Router.Queue, w.Auditor.Queue, w.Sweeper.Queue = nudges, nudges, nudges
 	w.Router.Log, w.Auditor.Log, w.Sweeper.Log = log, log, log
 	w.Auditor.Collector, w.Sweeper.Lister, w.Sweeper.Trails = r.meter, r.meter, r.meter
@@ -69,14 +72,18 @@ func measure(m mix) (usage, error) {
 	}
 	r.usage = usage{span: mixSpan}
 	r.dynamo.TakeUnits()
-	accepted := len(r.world.Queue.Accepted)
+	accepted, kept := len(r.world.Queue.Accepted), r.snapshotsKept()
 	if err := r.play(m.shuffled(r.fleet, r.random)); err != nil {
 		return usage{}, err
 	}
 	r.audits = len(r.world.Queue.Accepted) - accepted
+	r.snapshots = r.snapshotsKept() - kept
 	r.table, r.tableBytes = r.dynamo.TakeUnits(), r.dynamo.StoredBytes()
 	return r.usage, nil
 }
+
+// snapshotsKept relies on each being a head and one part.
+func (r *rig) snapshotsKept() int { return len(r.snapshotTable.Items()) / 2 }
 
 // play spreads the episodes evenly, so that none shares an audit with another by chance.
 func (r *rig) play(episodes [][]step) error {

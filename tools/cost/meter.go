@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"time"
 
@@ -11,8 +10,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
 	"github.com/eksaudit/eksaudit/events"
+	"github.com/eksaudit/eksaudit/internal/testing/fakedeploy"
 	"github.com/eksaudit/eksaudit/internal/testing/fakedynamo"
-	"github.com/eksaudit/eksaudit/shared/engine"
 	"github.com/eksaudit/eksaudit/shared/sim"
 	"github.com/eksaudit/eksaudit/shared/snapshot"
 )
@@ -30,7 +29,7 @@ type usage struct {
 	span                   time.Duration
 	routes, audits, sweeps int
 	// scans are the audits that read a cluster, and crowdedScans those that came close behind another.
-	scans, crowdedScans             int
+	scans, crowdedScans, snapshots  int
 	table                           fakedynamo.Units
 	tableBytes, logBytes            int
 	sends, forwarded, imported      int
@@ -48,7 +47,7 @@ func (m *meter) answer(operation string, input any) (any, error) {
 	switch in := input.(type) {
 	case *sqs.SendMessageBatchInput:
 		m.sends++
-		return &sqs.SendMessageBatchOutput{}, m.enqueue(in)
+		return &sqs.SendMessageBatchOutput{}, fakedeploy.Enqueue(m.world.Queue, in)
 	case *sns.GetTopicAttributesInput:
 		m.topicRequests++
 		return &sns.GetTopicAttributesOutput{}, nil
@@ -66,16 +65,6 @@ func (m *meter) answer(operation string, input any) (any, error) {
 	return nil, fmt.Errorf("%s has no price", operation)
 }
 
-func (m *meter) enqueue(in *sqs.SendMessageBatchInput) error {
-	nudges := make([]engine.Nudge, len(in.Entries))
-	for i, entry := range in.Entries {
-		if err := json.Unmarshal([]byte(*entry.MessageBody), &nudges[i]); err != nil {
-			return err
-		}
-	}
-	return m.world.Queue.Send(context.Background(), nudges)
-}
-
 // Write takes one line of a log.
 func (m *meter) Write(line []byte) (int, error) {
 	m.logBytes += len(line) + logEventBytes
@@ -89,7 +78,12 @@ func (m *meter) Collect(ctx context.Context, region, name string, changes []even
 		m.crowdedScans++
 	}
 	m.lastScan = m.world.Now()
-	return m.world.Account.Collect(ctx, region, name, changes)
+	taken, err := m.world.Account.Collect(ctx, region, name, changes)
+	if err == nil {
+		// Pods come and go, so no two snapshots of a real cluster are the same.
+		taken.Network.Subnets.Items[0].FreeAddresses += m.scans
+	}
+	return taken, err
 }
 
 // Gaps implements engine.Trails. A sweep asks at most once, and finds none.

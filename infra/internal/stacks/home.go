@@ -114,6 +114,7 @@ func (h home) addOutputs() {
 		output(h.stack, deployment.OutputNoIAMForwarder, jsii.String("true")).SetCondition(h.parameters.noIAMForwarder)
 	}
 	output(h.stack, deployment.OutputCanary, jsii.String("supported"))
+	output(h.stack, deployment.OutputFeatures, jsii.String(deployment.Features()))
 	if len(h.Emails) > 0 {
 		output(h.stack, deployment.OutputEmails, jsii.String(strings.Join(h.Emails, ",")))
 	}

@@ -24,8 +24,8 @@ func refusedWith(err error, codes ...string) bool {
 	return is && slices.Contains(codes, refusal.ErrorCode())
 }
 
-// reason is the error without the request's id and the SDK's count of attempts.
-func reason(err error) string {
+// Reason is the error without the request's id and the SDK's count of attempts.
+func Reason(err error) string {
 	operation, ofCall := errors.AsType[*smithy.OperationError](err)
 	refusal, refused := errors.AsType[smithy.APIError](err)
 	if ofCall && refused {

@@ -82,7 +82,7 @@ func (r *canaryRun) prepare(ctx context.Context) ([]report.Checkup, error) {
 	p, asked := part{callCheck, ""}, r.region
 	r.region = cmp.Or(asked, r.home)
 	switch err := r.locate(ctx); {
-	case errors.Is(err, errNoDeployment):
+	case errors.Is(err, ErrNoDeployment):
 		return nil, err
 	case err != nil:
 		return p.is(report.Undetermined, couldNotRead("The stack", err)+noCall, canaryPolicyAdvice), nil
@@ -129,7 +129,7 @@ func (r *canaryRun) call(ctx context.Context) []report.Checkup {
 		refusal, _ := errors.AsType[smithy.APIError](err)
 		return p.ok("EKS refused " + canary.API + " as expected (" + refusal.ErrorCode() + ")")
 	}
-	return p.is(report.Undetermined, "The call may not have reached EKS, so CloudTrail may not log it: "+reason(err), "Try again.")
+	return p.is(report.Undetermined, "The call may not have reached EKS, so CloudTrail may not log it: "+Reason(err), "Try again.")
 }
 
 // follow waits for the canary. It gives the checkups of the hops that did not pass.

@@ -87,7 +87,7 @@ func runChecks(ctx context.Context, checks ...check) []report.Checkup {
 func (v *visit) examine(ctx context.Context, sendTest bool) (report.Diagnosis, error) {
 	diagnosis := report.Diagnosis{Home: v.home, At: v.now}
 	switch err := v.locate(ctx); {
-	case errors.Is(err, errNoDeployment):
+	case errors.Is(err, ErrNoDeployment):
 		return diagnosis, err
 	case err != nil:
 		diagnosis.Checks = part{"stack", v.home}.unknown(couldNotRead("The stack", err) + " Doctor can check nothing else without it.")
@@ -165,5 +165,5 @@ func (p part) unread(what string, err error) []report.Checkup {
 }
 
 func couldNotRead(what string, err error) string {
-	return what + " could not be read: " + strings.TrimSuffix(reason(err), ".") + "."
+	return what + " could not be read: " + strings.TrimSuffix(Reason(err), ".") + "."
 }

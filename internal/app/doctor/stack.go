@@ -16,10 +16,7 @@ import (
 	"github.com/eksaudit/eksaudit/shared/report"
 )
 
-var (
-	errNoDeployment = errors.New("there is no deployment")
-	errNoStack      = errors.New("the stack does not exist")
-)
+var errNoStack = errors.New("the stack does not exist")
 
 type stack struct {
 	name, region string
@@ -77,10 +74,10 @@ func (v *visit) locate(ctx context.Context) (err error) {
 	for _, region := range []string{v.home, deployment.IAMRegion(v.home)} {
 		forwarder, _ := v.readStack(ctx, region, deployment.ForwarderStack) // It is only a hint.
 		if home := forwarder.outputs[deployment.OutputHomeRegion]; home != "" && home != v.home {
-			return fmt.Errorf("%w in %s; the forwarder in %s says that its home is %s, so pass --region %[4]s", errNoDeployment, v.home, region, home)
+			return ElsewhereError{Asked: v.home, Forwarder: region, Home: home}
 		}
 	}
-	return fmt.Errorf("%w in %s (no stack named %s); pass --region with its home region, or see docs/deploy.md", errNoDeployment, v.home, deployment.HomeStack)
+	return fmt.Errorf("%w in %s (no stack named %s); pass --region with its home region, or see docs/deploy.md", ErrNoDeployment, v.home, deployment.HomeStack)
 }
 
 // built is false for a stack whose creation has not succeeded, which has no outputs.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/eksaudit/eksaudit/events"
 	"github.com/eksaudit/eksaudit/internal/app/eventfiles"
+	"github.com/eksaudit/eksaudit/internal/model/mask"
 	"github.com/eksaudit/eksaudit/shared/snapshot"
 )
 
@@ -44,7 +45,7 @@ func Write(w io.Writer, file File) error {
 	if err != nil {
 		return err
 	}
-	_, err = io.WriteString(w, asASCII(maskSecrets(string(data)))+"\n")
+	_, err = io.WriteString(w, asASCII(mask.Secrets(string(data)))+"\n")
 	return err
 }
 

@@ -30,7 +30,7 @@ type Table struct {
 }
 
 // Config makes SDK clients whose calls reach the table, and never a network.
-func (t *Table) Config() aws.Config { return Intercept(t.answer) }
+func (t *Table) Config() aws.Config { return Intercept(t.Answer) }
 
 // Intercept makes SDK clients that hand each call's input to a function, and return its output.
 func Intercept(answer func(operation string, input any) (output any, err error)) aws.Config {
@@ -95,7 +95,8 @@ func (t *Table) get(like Item) Item {
 	return maps.Clone(item)
 }
 
-func (t *Table) answer(operation string, input any) (any, error) {
+// Answer handles one call, for a fake that also serves other services.
+func (t *Table) Answer(operation string, input any) (any, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.Before != nil {

@@ -35,7 +35,7 @@ func TestUnitsFollowTheSizesOfItems(t *testing.T) {
 		{"a replacement costs the larger of the two", put("b", 2048), Units{Writes: 5}},
 		{"a deletion costs what it removes", &dynamodb.DeleteItemInput{Key: at("b")}, Units{Writes: 2}},
 	} {
-		_, err := table.answer("", step.input)
+		_, err := table.Answer("", step.input)
 		if got := table.TakeUnits(); got != step.want || err != nil {
 			t.Errorf("%s: %+v, with error %v", step.rule, got, err)
 		}

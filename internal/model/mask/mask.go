@@ -1,4 +1,5 @@
-package snapfile
+// Package mask hides the secrets that people put into tags, policies and error messages.
+package mask
 
 import (
 	"encoding/json"
@@ -39,8 +40,8 @@ var (
 	encodedText = regexp.MustCompile(`(Encoded authorization failure message:?\s*)[\w+/=-]+`)
 )
 
-// maskSecrets works on the encoded file, so that it also covers a field that is added later.
-func maskSecrets(file string) string {
+// Secrets masks snapshots and changes as JSON, so that it also covers a field that is added later. It alters no verdict.
+func Secrets(file string) string {
 	lowered := strings.ToLower(file)
 	maskTag := func(key, value string, onRole bool) string {
 		checksReadIt := strings.HasPrefix(key, snapshot.ClusterTagPrefix) ||
