@@ -3,6 +3,8 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/spf13/cobra"
@@ -20,7 +22,20 @@ type findingsFlags struct {
 	output   *string
 }
 
-func deploymentCommands() []*cobra.Command { return []*cobra.Command{newFindings(), newDoctor()} }
+func deploymentCommands() []*cobra.Command {
+	return []*cobra.Command{newFindings(), newAudit(), newSuppress(), newDoctor()}
+}
+
+// withDeployment is withAWS, and tells a failure that --timeout caused from any other.
+func withDeployment[T any](cmd *cobra.Command, f accountFlags, use func(context.Context, aws.Config, *progress) (T, error)) (T, error) {
+	return withAWS(cmd, f, "reading the deployment's table", func(ctx context.Context, cfg aws.Config, status *progress) (T, error) {
+		result, err := use(ctx, cfg, status)
+		if err != nil && ctx.Err() != nil && !errors.Is(err, exit.ErrTimeout) {
+			err = fmt.Errorf("%w: %w", exit.ErrTimeout, err)
+		}
+		return result, err
+	})
+}
 
 func newFindings() *cobra.Command {
 	var flags findingsFlags
@@ -51,7 +66,7 @@ func (f *findingsFlags) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	stored, err := withAWS(cmd, f.accountFlags, "reading the deployment's table", func(ctx context.Context, cfg aws.Config, _ *progress) (report.Holdings, error) {
+	stored, err := withDeployment(cmd, f.accountFlags, func(ctx context.Context, cfg aws.Config, _ *progress) (report.Holdings, error) {
 		return findings.List(ctx, cfg, wanted, f.ProfileUsed())
 	})
 	if err != nil {

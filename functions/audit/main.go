@@ -28,12 +28,13 @@ func wire(f *boot.Function) boot.Handler {
 	account := path.Base(path.Dir(queueURL))
 	table, text := store.NewAudit(f.AWS, f.Env(deployment.EnvTable)), notify.NewTextTopic(f.AWS, textTopic).ForAccount(account)
 	auditor := engine.Auditor{
-		Clock:     boot.Clock{},
-		Store:     table,
-		Outboxes:  table,
-		Snapshots: table,
-		Queue:     queue.New(f.AWS, queueURL),
-		Collector: collect.New(f.Bare, f.Config, collect.Options{RateShare: deployment.AuditConcurrency}),
+		Clock:        boot.Clock{},
+		Store:        table,
+		Outboxes:     table,
+		Snapshots:    table,
+		Suppressions: table,
+		Queue:        queue.New(f.AWS, queueURL),
+		Collector:    collect.New(f.Bare, f.Config, collect.Options{RateShare: deployment.AuditConcurrency}),
 		Sinks: engine.Sinks{
 			Text:        text,
 			JSON:        notify.NewJSONTopic(f.AWS, f.Env(deployment.EnvJSONTopic)),

@@ -18,17 +18,18 @@ func main() { boot.Start(wire) }
 func wire(f *boot.Function) boot.Handler {
 	table := store.NewSweep(f.AWS, f.Env(deployment.EnvTable))
 	sweeper := engine.Sweeper{
-		Clock:    boot.Clock{},
-		Store:    table,
-		Journals: table,
-		Outboxes: table,
-		Queue:    queue.New(f.AWS, f.Env(deployment.EnvQueueURL)),
-		Lister:   collect.New(f.Bare, f.Config, collect.Options{RateShare: deployment.AuditConcurrency}),
-		Log:      f.Log,
-		Timers:   f.Config.Timers,
-		Deployed: f.Config,
-		Regions:  f.Layout().Audited,
-		Trails:   trails.Watch{AWS: f.AWS, Regions: f.Layout().Sources()},
+		Clock:        boot.Clock{},
+		Store:        table,
+		Journals:     table,
+		Outboxes:     table,
+		Suppressions: table,
+		Queue:        queue.New(f.AWS, f.Env(deployment.EnvQueueURL)),
+		Lister:       collect.New(f.Bare, f.Config, collect.Options{RateShare: deployment.AuditConcurrency}),
+		Log:          f.Log,
+		Timers:       f.Config.Timers,
+		Deployed:     f.Config,
+		Regions:      f.Layout().Audited,
+		Trails:       trails.Watch{AWS: f.AWS, Regions: f.Layout().Sources()},
 	}
 	return func(ctx context.Context, _ []byte) ([]byte, error) { return nil, sweeper.Sweep(ctx) }
 }

@@ -36,6 +36,8 @@ type Auditor struct {
 	Outboxes OutboxStore
 	// Snapshots may be nil, and then none is kept.
 	Snapshots SnapshotStore
+	// Suppressions may be nil, and then only the configuration's apply. If it is set, the Sweeper's must be too.
+	Suppressions SuppressionReader
 }
 
 // Audit handles the body of one message. It fails only if the message should come again: a sink's
@@ -50,7 +52,11 @@ func (a *Auditor) Audit(ctx context.Context, message []byte) error {
 		a.sendDigests(ctx)
 		return nil
 	}
-	if err := a.audit(ctx, nudge); err != nil {
+	current := *a
+	if current.Config, err = withSuppressions(ctx, a.Config, a.Suppressions); err == nil {
+		err = current.audit(ctx, nudge)
+	}
+	if err != nil {
 		return fmt.Errorf("audit %s: %w", nudge.Cluster, err)
 	}
 	return nil
@@ -70,7 +76,7 @@ func (a *Auditor) audit(ctx context.Context, nudge Nudge) error {
 	}
 	now := a.Clock.Now()
 	obsolete := nudge.obsolete(record.Status, now, a.Config.Timers)
-	if !reconfigured && (obsolete || now.Sub(record.Status.LookedAt) < a.Config.Timers.BusySightings) {
+	if !reconfigured && nudge.Request == "" && (obsolete || now.Sub(record.Status.LookedAt) < a.Config.Timers.BusySightings) {
 		recent, err := a.readRecent(ctx, nudge.Cluster, now)
 		if err != nil {
 			return err
@@ -91,6 +97,7 @@ func (a *Auditor) audit(ctx context.Context, nudge Nudge) error {
 	if err != nil {
 		return err
 	}
+	record.noteScan(nudge)
 	if err := a.remember(ctx, &record, read, formerly); err != nil {
 		return err
 	}

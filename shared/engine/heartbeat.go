@@ -32,6 +32,9 @@ type Heartbeat struct {
 // Sweep is the schedule's period.
 func (h Heartbeat) Sweep() time.Duration { return time.Duration(h.SweepSeconds) * time.Second }
 
+// KnowsSuppressions reports whether Suppressions are all of the configuration's.
+func (h Heartbeat) KnowsSuppressions() bool { return !h.At.IsZero() && !h.Abridged }
+
 // ReadsAWSAuth reports whether the cluster is opted in to having aws-auth read.
 func (h Heartbeat) ReadsAWSAuth(cluster string) bool {
 	if own, named := h.AWSAuthByCluster[cluster]; named {

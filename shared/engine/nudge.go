@@ -14,6 +14,9 @@ import (
 // invocations, does. The sweep takes over from there.
 const maxHop = 12
 
+// maxRequest bounds an id that the record keeps.
+const maxRequest = 64
+
 // Nudge asks for a cluster to be audited. Its JSON is the body of the queue's message.
 type Nudge struct {
 	Cluster ClusterKey `json:"cluster"`
@@ -24,6 +27,8 @@ type Nudge struct {
 	Hop int `json:"hop,omitempty"`
 	// DeliverOnly asks for the pending updates to be sent, without a scan of the cluster.
 	DeliverOnly bool `json:"deliverOnly,omitempty"`
+	// Request is the random id of a person's nudge. No other nudge stands in for it, and its scan is never postponed.
+	Request string `json:"request,omitempty"`
 }
 
 func newNudge(cluster ClusterKey, now time.Time, timers config.Timers) Nudge {
@@ -33,7 +38,7 @@ func newNudge(cluster ClusterKey, now time.Time, timers config.Timers) Nudge {
 // ID is the same for nudges that can stand in for each other. The queue's delay exceeds the bucket,
 // so the one that survives runs after every change that it absorbed.
 func (n Nudge) ID() string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%s %d %d %t", n.Cluster, n.Bucket.UnixMilli(), n.Hop, n.DeliverOnly))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s %d %d %t%s", n.Cluster, n.Bucket.UnixMilli(), n.Hop, n.DeliverOnly, n.Request))
 	return hex.EncodeToString(sum[:])
 }
 
@@ -50,6 +55,9 @@ func parseNudge(body []byte) (Nudge, error) {
 	}
 	if !nudge.Cluster.valid() && nudge.Cluster != digestKey || nudge.Hop < 0 {
 		return Nudge{}, fmt.Errorf("cluster %.140q or hop %d is not valid", nudge.Cluster, nudge.Hop)
+	}
+	if len(nudge.Request) > maxRequest {
+		return Nudge{}, fmt.Errorf("the request's id has %d bytes", len(nudge.Request))
 	}
 	return nudge, nil
 }

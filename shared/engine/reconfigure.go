@@ -61,10 +61,15 @@ func (s CheckSettings) changedKeys(other CheckSettings, cluster string) (keys []
 // configHasher gives, for a cluster's name, a hash of all the settings that bear on its record.
 func configHasher(settings config.Config) func(cluster string) string {
 	settings.Notify.Emails = nil
-	shared := sha256.Sum256(fmt.Appendf(nil, "%#v %#v %d", settings.Notify, settings.Suppress, settings.Timers.FullAudit))
+	// A suppression for one cluster must not bring an audit of every other.
+	suppressions := map[string][]config.Suppression{}
+	for _, s := range settings.Suppress {
+		suppressions[s.Cluster] = append(suppressions[s.Cluster], s)
+	}
+	shared := sha256.Sum256(fmt.Appendf(nil, "%#v %#v %d", settings.Notify, suppressions[""], settings.Timers.FullAudit))
 	return func(cluster string) string {
 		own, _ := json.Marshal(checkSettings(settings, cluster)) // Booleans, numbers and strings always encode.
-		sum := sha256.Sum256(append(own, shared[:]...))
+		sum := sha256.Sum256(fmt.Appendf(own, "%#v %x", suppressions[cluster], shared))
 		return hex.EncodeToString(sum[:8])
 	}
 }

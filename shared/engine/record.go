@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/eksaudit/eksaudit/events"
+	"github.com/eksaudit/eksaudit/shared/finding"
 	"github.com/eksaudit/eksaudit/shared/ledger"
 	"github.com/eksaudit/eksaudit/shared/snapshot"
 )
@@ -70,4 +71,8 @@ type Record struct {
 	// was last seen, where they differ.
 	Settings *CheckSettings           `json:"settings,omitempty"`
 	SeenWith map[string]CheckSettings `json:"seenWith,omitempty"`
+	// Requests are the latest Nudge.Request ids that have had their scan, newest first.
+	Requests []string `json:"requests,omitempty"`
+	// Closed are the findings that closed in the minutes up to the last scan, newest first.
+	Closed []finding.Closed `json:"closed,omitempty"`
 }

@@ -30,6 +30,8 @@ type Sweeper struct {
 	Journals JournalReader
 	// Outboxes must be set if the Auditor's is.
 	Outboxes OutboxReader
+	// Suppressions must be set if the Auditor's is.
+	Suppressions SuppressionReader
 
 	trailsGoodAt time.Time
 }
@@ -56,6 +58,10 @@ func (s *Sweeper) sweep(ctx context.Context) (waiting int, failures []error) {
 	if err != nil {
 		return 0, []error{fmt.Errorf("read the clusters' statuses: %w", err)}
 	}
+	outdated, err := s.outdated(readCtx)
+	if err != nil {
+		failures = append(failures, err)
+	}
 	var toScan []ClusterKey
 	for _, region := range s.Regions {
 		fresh, gone, err := s.newAndGone(ctx, region, statuses)
@@ -77,7 +83,7 @@ func (s *Sweeper) sweep(ctx context.Context) (waiting int, failures []error) {
 	}
 
 	now := s.Clock.Now()
-	nudges := slices.Concat(digests, s.nudges(statuses, toScan, now))
+	nudges := slices.Concat(digests, s.nudges(statuses, toScan, outdated, now))
 	sendCtx, cancel := share(ctx, 2)
 	defer cancel()
 	if err := s.Queue.Send(sendCtx, nudges); err != nil {
@@ -93,17 +99,23 @@ func (s *Sweeper) sweep(ctx context.Context) (waiting int, failures []error) {
 	return waiting + lateDigests + s.countOverdue(statuses, now), failures
 }
 
+// outdated tells the records that were saved under other settings. After an error it finds none.
+func (s *Sweeper) outdated(ctx context.Context) (func(Status) bool, error) {
+	settings, err := withSuppressions(ctx, s.Deployed, s.Suppressions)
+	configHash := configHasher(settings)
+	return func(status Status) bool { return err == nil && status.ConfigHash != configHash(status.Cluster.Name) }, err
+}
+
 // nudges are for the clusters in toScan, and for those whose status asks for one.
-func (s *Sweeper) nudges(statuses []Status, toScan []ClusterKey, now time.Time) []Nudge {
+func (s *Sweeper) nudges(statuses []Status, toScan []ClusterKey, outdated func(Status) bool, now time.Time) []Nudge {
 	var nudges []Nudge
 	toScan = append(toScan, s.nextRoutineScans(statuses)...)
-	configHash := configHasher(s.Deployed)
 	for _, status := range statuses {
 		unlisted := !status.gone() && !slices.Contains(s.Regions, status.Cluster.Region)
 		switch {
 		case due(status.LookDue, now), unlisted:
 			toScan = append(toScan, status.Cluster)
-		case due(status.DeliveryDue, now), status.gone() && status.DeliveryDue.IsZero(), status.ConfigHash != configHash(status.Cluster.Name):
+		case due(status.DeliveryDue, now), status.gone() && status.DeliveryDue.IsZero(), outdated(status):
 			// The second is a record whose removal was cut short. For the third, the audit reads the
 			// cluster only if the change bears on the checks.
 			nudge := newNudge(status.Cluster, now, s.Timers)

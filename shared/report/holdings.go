@@ -55,18 +55,25 @@ type HeldCluster struct {
 	LastFullAuditAt time.Time     `json:"lastFullAuditAt,omitzero"`
 	Open            []HeldFinding `json:"findings"`
 	Suppressed      []HeldFinding `json:"suppressed"`
+	// Closed are the findings that have just closed. Only an audit on request has them.
+	Closed []finding.Closed `json:"closed,omitempty"`
 }
 
 // HeldFinding is a finding that has not closed.
 type HeldFinding struct {
 	finding.Finding
 	OpenedAt time.Time `json:"openedAt"`
+	// SuppressionID and SuppressedBy are set where a stored suppression silences it.
+	SuppressionID string `json:"suppressionId,omitempty"`
+	SuppressedBy  string `json:"suppressedBy,omitempty"`
 }
 
 // IdleSuppression silences nothing: it has ended, or else it matches no finding.
 type IdleSuppression struct {
 	config.Suppression
 	Ended bool `json:"ended"`
+	// ID is set for a stored suppression.
+	ID string `json:"id,omitempty"`
 }
 
 // Why says so in a sentence.
@@ -74,7 +81,7 @@ func (s IdleSuppression) Why() string {
 	if s.Ended {
 		return fmt.Sprintf("The suppression %s ended on %s.", s.Suppression, s.Until)
 	}
-	return fmt.Sprintf("The suppression %s matches no finding.", s.Suppression)
+	return fmt.Sprintf("The suppression %s matches no finding.", joined(" ", s.ID, s.Suppression.String()))
 }
 
 // HoldingsJSON writes the holdings for programs, worst first.
@@ -145,7 +152,7 @@ func (p *page) heldCluster(cluster HeldCluster) {
 	var open tally
 	open.add(result.Findings...)
 	counts := cmp.Or(open.String(), onlyIf(cluster.Coverage == Current, "nothing open"))
-	counts = joined(", ", counts, ifAny(len(cluster.Suppressed), "suppressed"))
+	counts = joined(", ", counts, ifAny(len(cluster.Suppressed), "suppressed"), ifAny(len(cluster.Closed), "just closed"))
 	p.lines(clusterLabel(result.Cluster) + ": " + joined("; ", counts, coverageWarnings[cluster.Coverage]))
 	p.indent = "  "
 	if !cluster.LastFullAuditAt.IsZero() {
@@ -161,7 +168,18 @@ func (p *page) heldCluster(cluster HeldCluster) {
 	for _, held := range cluster.Suppressed {
 		p.lines("")
 		p.suppressedFinding(held.Finding)
+		if held.SuppressionID != "" {
+			p.row("By", oneLine(held.SuppressedBy+" (suppression "+held.SuppressionID+")"))
+		}
 		p.row("Open since", p.since(held.OpenedAt))
+	}
+	for _, closed := range cluster.Closed {
+		p.lines("")
+		p.closedFinding(finding.Update{
+			Finding:    finding.Finding{ID: closed.ID, Check: closed.Check, Title: closed.Title, Impact: closed.Impact, Severity: closed.Severity},
+			Transition: finding.Resolved, OpenedAt: closed.OpenedAt, Resolution: closed.Resolution, ResolvedBy: closed.ResolvedBy,
+		})
+		p.row("Closed", p.since(closed.ClosedAt))
 	}
 	p.indent = ""
 	p.lines("")

@@ -25,8 +25,12 @@ func (s *Sweep) Beat(ctx context.Context, beat engine.Heartbeat) error {
 	if err != nil {
 		return err
 	}
-	_, err = s.client.PutItem(ctx, &dynamodb.PutItemInput{
-		TableName:                 &s.table,
+	return putUnlessNewer(ctx, s.client, s.table, stored)
+}
+
+func putUnlessNewer(ctx context.Context, client sweepClient, table string, stored item) error {
+	_, err := client.PutItem(ctx, &dynamodb.PutItemInput{
+		TableName:                 &table,
 		Item:                      stored,
 		ConditionExpression:       aws.String("attribute_not_exists(#format) OR #format <= :format"),
 		ExpressionAttributeNames:  map[string]string{"#format": formatAttr},

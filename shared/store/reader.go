@@ -62,6 +62,11 @@ func (r *Reader) Records(ctx context.Context) ([]Loaded, error) {
 	return all, nil
 }
 
+// Record gives one cluster's, which is of Version 0 if it has none.
+func (r *Reader) Record(ctx context.Context, cluster engine.ClusterKey) Loaded {
+	return r.load(ctx, engine.Status{Cluster: cluster})
+}
+
 // load reads again, at once, after it loses a race with a save. It does not retry a call that failed.
 func (r *Reader) load(ctx context.Context, status engine.Status) Loaded {
 	for attempt := 1; ; attempt++ {

@@ -9,6 +9,7 @@
 //	snapshots#CLUSTER  TIME                    the head of a healthy snapshot, until it expires
 //	snapshot#CLUSTER   TIME#HASH#PART          one part of that snapshot, which is gzipped JSON
 //	outbox             SINK                    what waits for a digest to people, as gzipped JSON
+//	suppressions       ID                      a suppression that a person added, until a month after its end
 //	canary#ID          HOP                     when a canary passed a hop, for a day
 //	heartbeat          -                       when the last sweep ran, and the configuration that it ran with
 package store

@@ -44,6 +44,7 @@ func newRig() *rig {
 	audit, sweep := store.NewAudit(table, "table"), store.NewSweep(table, "table")
 	w.Router.Store, w.Auditor.Store, w.Sweeper.Store = store.NewRoute(table, "table"), audit, sweep
 	w.Auditor.Outboxes, w.Sweeper.Outboxes, w.Sweeper.Journals = audit, sweep, sweep
+	w.Auditor.Suppressions, w.Sweeper.Suppressions = audit, sweep
 	w.Auditor.Snapshots = store.NewAudit(r.snapshotTable.Config(), "table")
 	w.Router.Queue, w.Auditor.Queue, w.Sweeper.Queue = nudges, nudges, nudges
 	w.Router.Log, w.Auditor.Log, w.Sweeper.Log = log, log, log

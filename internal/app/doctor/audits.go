@@ -123,29 +123,3 @@ func (v *visit) checkConfiguredClusters(_ context.Context, held inventory) (chec
 	}
 	return checkups
 }
-
-func (v *visit) checkSuppressions(_ context.Context, held inventory) (checkups []report.Checkup) {
-	p := part{"suppressions", ""}
-	switch {
-	case held.beat.At.IsZero():
-		return p.unknown(noConfiguration)
-	case held.beat.Abridged:
-		return p.unknown(tooLong)
-	case len(held.beat.Suppressions) == 0:
-		return nil
-	}
-	for _, idle := range v.idle(held) {
-		fix := "Correct it in " + deployment.ConfigFile + " or remove it, and deploy again."
-		if idle.Ended {
-			fix = "Remove it from " + deployment.ConfigFile + " or set a later until, and deploy again."
-		}
-		checkups = append(checkups, p.fault(idle.Why(), fix, v.redeploy())...)
-	}
-	if !held.whole() && len(checkups) < len(held.beat.Suppressions) {
-		return append(checkups, p.unknown("Doctor could not read the findings of every cluster, so it cannot tell whether each suppression matches one.")...)
-	}
-	if checkups == nil {
-		return p.ok(fmt.Sprint(len(held.beat.Suppressions), " active"))
-	}
-	return checkups
-}

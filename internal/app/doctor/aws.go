@@ -9,6 +9,7 @@ import (
 	"github.com/aws/smithy-go"
 
 	"github.com/eksaudit/eksaudit/internal/model/canary"
+	"github.com/eksaudit/eksaudit/internal/model/suppression"
 	"github.com/eksaudit/eksaudit/shared/engine"
 	"github.com/eksaudit/eksaudit/shared/store"
 )
@@ -16,6 +17,7 @@ import (
 type tableAPI interface {
 	Heartbeat(context.Context) (engine.Heartbeat, error)
 	Records(context.Context) ([]store.Loaded, error)
+	Suppressions(context.Context) ([]suppression.Stored, error)
 	CanarySteps(context.Context, canary.ID) ([]canary.Step, error)
 }
 

@@ -28,6 +28,7 @@ import (
 
 	"github.com/eksaudit/eksaudit/internal/aws/trails"
 	"github.com/eksaudit/eksaudit/internal/model/deployment"
+	"github.com/eksaudit/eksaudit/internal/model/suppression"
 	"github.com/eksaudit/eksaudit/internal/testing/fakedynamo"
 	"github.com/eksaudit/eksaudit/internal/testing/stock"
 	"github.com/eksaudit/eksaudit/shared/config"
@@ -49,10 +50,11 @@ type world struct {
 	now     time.Time
 	regions map[string]*region
 	// failing gives the error of a call, by its name.
-	failing map[string]error
-	trails  map[string][]trails.Trail
-	beat    engine.Heartbeat
-	records []store.Loaded
+	failing      map[string]error
+	trails       map[string][]trails.Trail
+	beat         engine.Heartbeat
+	records      []store.Loaded
+	suppressions []suppression.Stored
 
 	mappings      []lambdatypes.EventSourceMappingConfiguration
 	subscriptions map[string][]snstypes.Subscription
@@ -189,6 +191,10 @@ func (w *world) Heartbeat(context.Context) (engine.Heartbeat, error) {
 		return engine.Heartbeat{}, err
 	}
 	return w.beat, nil
+}
+
+func (w *world) Suppressions(context.Context) ([]suppression.Stored, error) {
+	return w.suppressions, w.failing["Suppressions"]
 }
 
 func (w *world) Records(context.Context) ([]store.Loaded, error) {

@@ -9,9 +9,9 @@ import (
 
 	"github.com/eksaudit/eksaudit/internal/aws/call"
 	"github.com/eksaudit/eksaudit/internal/model/deployment"
+	"github.com/eksaudit/eksaudit/internal/model/suppression"
 	"github.com/eksaudit/eksaudit/shared/config"
 	"github.com/eksaudit/eksaudit/shared/engine"
-	"github.com/eksaudit/eksaudit/shared/finding"
 	"github.com/eksaudit/eksaudit/shared/report"
 	"github.com/eksaudit/eksaudit/shared/store"
 )
@@ -29,8 +29,10 @@ const (
 // inventory is the table, set against the clusters that EKS lists.
 type inventory struct {
 	// beat is zero if there is none, or with beatErr.
-	beat                engine.Heartbeat
-	beatErr, recordsErr error
+	beat                                 engine.Heartbeat
+	beatErr, recordsErr, suppressionsErr error
+	// suppressions are the stored ones. The configuration's are in beat.
+	suppressions []suppression.Stored
 	// clusters is empty with recordsErr.
 	clusters []cluster
 	// records include those of deleted clusters, whose findings may still wait for delivery.
@@ -64,6 +66,9 @@ func (v *visit) list(ctx context.Context, region string) []listing {
 func (v *visit) takeInventory(ctx context.Context) (held inventory) {
 	table := v.table(v.stack.outputs[deployment.OutputTable])
 	held.beat, held.beatErr = table.Heartbeat(ctx)
+	if v.stack.has(deployment.StoresSuppressions) {
+		held.suppressions, held.suppressionsErr = table.Suppressions(ctx)
+	}
 	if held.records, held.recordsErr = table.Records(ctx); held.recordsErr != nil {
 		return held
 	}
@@ -71,7 +76,7 @@ func (v *visit) takeInventory(ctx context.Context) (held inventory) {
 	for _, record := range held.records {
 		if !deleted(record) {
 			known[record.Status.Cluster] = true
-			held.clusters = append(held.clusters, v.clusterOf(record, held.sweepPeriod()))
+			held.clusters = append(held.clusters, v.clusterOf(record, held))
 		}
 	}
 	for _, listed := range sideBySide(ctx, v.layout().Audited, v.list) {
@@ -97,7 +102,7 @@ func (i inventory) sweepPeriod() time.Duration {
 	return i.beat.Sweep()
 }
 
-func (v *visit) clusterOf(record store.Loaded, sweep time.Duration) cluster {
+func (v *visit) clusterOf(record store.Loaded, all inventory) cluster {
 	status := record.Status
 	held := report.HeldCluster{
 		Name: status.Cluster.Name, Region: status.Cluster.Region, ARN: record.Ledger.Cluster.ARN,
@@ -111,7 +116,7 @@ func (v *visit) clusterOf(record store.Loaded, sweep time.Duration) cluster {
 	switch {
 	case record.Err != nil:
 		held.Coverage = report.Unreadable
-	case v.now.Sub(status.LookDue) > sweep+auditGrace:
+	case v.now.Sub(status.LookDue) > all.sweepPeriod()+auditGrace:
 		held.Coverage = report.Stale
 	case status.CompleteAt.Before(status.LookedAt):
 		held.Coverage = report.Incomplete
@@ -122,7 +127,7 @@ func (v *visit) clusterOf(record store.Loaded, sweep time.Duration) cluster {
 		if !entry.Open() {
 			continue
 		}
-		f := report.HeldFinding{Finding: entry.Finding, OpenedAt: entry.OpenedAt}
+		f := v.resuppress(all, record.Ledger.Cluster, report.HeldFinding{Finding: entry.Finding, OpenedAt: entry.OpenedAt})
 		if f.Suppression != nil && v.now.Before(f.Suppression.EndsAt) {
 			held.Suppressed = append(held.Suppressed, f)
 		} else {
@@ -138,21 +143,4 @@ func (i inventory) whole() bool {
 	return i.recordsErr == nil && len(i.unlisted) == 0 && !slices.ContainsFunc(i.clusters, func(c cluster) bool {
 		return c.Coverage == report.NeverAudited || c.Coverage == report.Unreadable
 	})
-}
-
-// idle gives only the suppressions that have ended while a cluster that one may be for is not known.
-func (v *visit) idle(held inventory) (idle []report.IdleSuppression) {
-	results := make([]finding.Result, len(held.clusters))
-	for i, c := range held.clusters {
-		results[i] = finding.Result{Cluster: c.stored.Ledger.Cluster, Incomplete: c.Coverage != report.Current}
-		for _, f := range slices.Concat(c.Open, c.Suppressed) {
-			results[i].Findings = append(results[i].Findings, f.Finding)
-		}
-	}
-	for _, s := range (config.Config{Suppress: held.beat.Suppressions}).Idle(results, v.now) {
-		if ended := s.Ended(v.now); ended || held.whole() {
-			idle = append(idle, report.IdleSuppression{Suppression: s, Ended: ended})
-		}
-	}
-	return idle
 }

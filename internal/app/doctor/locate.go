@@ -46,7 +46,7 @@ func Locate(ctx context.Context, cfg aws.Config, needs ...deployment.Feature) (D
 	}
 	for _, feature := range needs {
 		if !v.stack.has(feature) {
-			return Deployment{}, fmt.Errorf("%w, which lacks %s; deploy this release in %s", ErrOlderDeployment, feature, v.home)
+			return Deployment{}, fmt.Errorf("%w, which does not support %s; deploy this release in %s", ErrOlderDeployment, feature, v.home)
 		}
 	}
 	return Deployment{
@@ -54,6 +54,9 @@ func Locate(ctx context.Context, cfg aws.Config, needs ...deployment.Feature) (D
 		Table: v.stack.outputs[deployment.OutputTable], QueueURL: v.stack.outputs[deployment.OutputQueue],
 	}, nil
 }
+
+// Has reports whether the deployed release has the feature.
+func (d Deployment) Has(feature deployment.Feature) bool { return d.visit.stack.has(feature) }
 
 func (v *visit) locateBuilt(ctx context.Context) error {
 	switch err := v.locate(ctx); {

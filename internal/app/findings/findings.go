@@ -9,7 +9,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/eksaudit/eksaudit/internal/app/doctor"
-	"github.com/eksaudit/eksaudit/internal/app/exit"
 	"github.com/eksaudit/eksaudit/internal/app/scan"
 	"github.com/eksaudit/eksaudit/internal/aws/call"
 	"github.com/eksaudit/eksaudit/internal/model/awscli"
@@ -25,13 +24,15 @@ func List(ctx context.Context, cfg aws.Config, wanted scan.Selectors, profile st
 		return report.Holdings{}, err
 	}
 	holdings, err := doctor.Holdings(ctx, cfg)
-	switch {
-	case err != nil && ctx.Err() != nil:
-		return holdings, fmt.Errorf("%w: %w", exit.ErrTimeout, err)
-	case err != nil:
+	if err != nil {
 		return holdings, err
 	}
 	holdings.Account = account
+	return narrow(WithProfile(holdings, profile), wanted)
+}
+
+// WithProfile makes the commands of the fixes use the profile.
+func WithProfile(holdings report.Holdings, profile string) report.Holdings {
 	for _, cluster := range holdings.Clusters {
 		for _, list := range [][]report.HeldFinding{cluster.Open, cluster.Suppressed} {
 			for i := range list {
@@ -39,7 +40,7 @@ func List(ctx context.Context, cfg aws.Config, wanted scan.Selectors, profile st
 			}
 		}
 	}
-	return narrow(holdings, wanted)
+	return holdings
 }
 
 // narrow keeps the wanted clusters. One that is missing is an error, unless a gap may hide it.

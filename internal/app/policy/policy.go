@@ -16,6 +16,8 @@ const assumeRole = "sts:AssumeRole"
 // Options say what to allow beyond a scan of one region.
 type Options struct {
 	Since, AllRegions, Doctor, Canary, SCPs, Org bool
+	// Suppress, Audit and SendTest allow writes to the deployment's own table, queue and topics.
+	Suppress, Audit, SendTest bool
 	// RoleARN is a role to assume first, and RoleName the one that Org assumes in each account.
 	RoleARN, RoleName string
 }
@@ -50,13 +52,14 @@ func For(options Options) (Document, error) {
 		inMembers.Condition.StringEquals.ResourceOrgID = "${aws:PrincipalOrgID}"
 		statements = append(statements, inMembers)
 	}
-	if options.Doctor || options.Canary {
+	writes := deploymentWrites(options)
+	if options.Doctor || options.Canary || len(writes) > 0 {
 		statements = append(statements, doctorStatements...)
 	}
 	if options.Canary {
 		statements = append(statements, canaryStatements...)
 	}
-	return Document{"2012-10-17", statements}, err
+	return Document{"2012-10-17", append(statements, writes...)}, err
 }
 
 func allow(resource string, actions ...string) readpolicy.Statement {
@@ -65,11 +68,18 @@ func allow(resource string, actions ...string) readpolicy.Statement {
 
 func anywhere(service, resource string) string { return "arn:*:" + service + ":*:*:" + resource }
 
-// doctorStatements allow the reads of doctor and findings.
+// onTable covers the table of a stack set too, since CloudFormation names a table after its stack.
+func onTable(actions ...string) readpolicy.Statement {
+	statement := allow(anywhere("dynamodb", "table/"+deployment.Name("*")), actions...)
+	statement.Resources = append(statement.Resources, anywhere("dynamodb", "table/StackSet-"+deployment.Name("*")))
+	return statement
+}
+
+// doctorStatements allow every read of a deployment.
 var doctorStatements = []readpolicy.Statement{
 	allow("*", append(trails.Actions(), "eks:ListClusters", "events:ListRules", "lambda:ListEventSourceMappings")...),
 	allow(anywhere("cloudformation", "stack/*"+deployment.HomeStack+"*/*"), "cloudformation:DescribeStackResources", "cloudformation:DescribeStacks"),
-	allow(anywhere("dynamodb", "table/"+deployment.Name("*")), "dynamodb:GetItem", "dynamodb:Query"),
+	onTable("dynamodb:GetItem", "dynamodb:Query"),
 	allow(anywhere("eks", "cluster/*"), "eks:DescribeCluster"),
 	allow(anywhere("events", "rule/"+deployment.Name("*")), "events:ListTargetsByRule"),
 	allow(anywhere("lambda", "function:"+deployment.Name("*")), "lambda:GetFunctionConfiguration"),

@@ -27,11 +27,17 @@ type Statement struct {
 	Condition Condition `json:",omitzero"`
 }
 
-// Condition ties a statement to the resources of one organization. No read has one.
+// Condition narrows a statement that allows more than a read. No read has one.
 type Condition struct {
 	StringEquals struct {
 		ResourceOrgID string `json:"aws:ResourceOrgID"`
-	}
+	} `json:",omitzero"`
+	StringLike struct {
+		ViaService string `json:"kms:ViaService"`
+	} `json:",omitzero"`
+	AllEqual struct {
+		LeadingKeys []string `json:"dynamodb:LeadingKeys"`
+	} `json:"ForAllValues:StringEquals,omitzero"`
 }
 
 // Statements gives one statement for each kind of resource. An action that is not known to be a

@@ -42,6 +42,9 @@ const (
 	ExpiryKey    = "expires"
 )
 
+// SuppressionsPartition is the only one that the CLI writes to, so a policy can allow just that.
+const SuppressionsPartition = "suppressions"
+
 // AuditConcurrency is how many audits run at once. Each gets that share of the API rate budget.
 const AuditConcurrency = 2
 

@@ -9,8 +9,12 @@ type Feature string
 
 // The features.
 const (
-	KeepsSnapshots Feature = "snapshots"
+	KeepsSnapshots     Feature = "snapshots"
+	StoresSuppressions Feature = "suppress"
+	AuditsOnRequest    Feature = "audit"
 )
 
 // Features is this release's OutputFeatures.
-func Features() string { return string(KeepsSnapshots) }
+func Features() string {
+	return string(KeepsSnapshots + "," + StoresSuppressions + "," + AuditsOnRequest)
+}

@@ -13,7 +13,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	cfn "github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
-	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
@@ -40,8 +39,6 @@ type Deployment struct {
 	Outputs map[string]string
 	// Failing gives the error of a call of the CLI, by its name.
 	Failing map[string]error
-	// Tick is how far the deployment runs whenever the CLI reads an item.
-	Tick time.Duration
 
 	t  *testing.T
 	mu sync.Mutex
@@ -62,6 +59,7 @@ func New(t *testing.T) *Deployment {
 	d.Router.Store = store.NewRoute(cfg, "table")
 	d.Auditor.Store, d.Auditor.Outboxes, d.Auditor.Snapshots = audit, audit, audit
 	d.Sweeper.Store, d.Sweeper.Outboxes, d.Sweeper.Journals = sweep, sweep, sweep
+	d.Auditor.Suppressions, d.Sweeper.Suppressions = audit, sweep
 	d.Account.Put(d.Prod.Snapshot)
 	d.Pass(settling)
 	return d
@@ -108,8 +106,6 @@ func (d *Deployment) answer(operation string, input any) (any, error) {
 		return &eks.ListClustersOutput{Clusters: names}, err
 	case *sqs.SendMessageBatchInput:
 		return &sqs.SendMessageBatchOutput{}, Enqueue(d.Queue, in)
-	case *dynamodb.GetItemInput:
-		d.Pass(d.Tick)
 	}
 	return d.Table.Answer(operation, input)
 }
