@@ -29,6 +29,9 @@ func newDoctor() *cobra.Command {
 		Long: `Check the deployment in its home region, and print a fix for each fault. It only reads, unless you pass
 --send-test or --canary.
 
+--send-test publishes a message to the text and operations topics. It also has the deployment open and resolve a
+test finding in the JSON topic, chat, Security Hub CSPM and PagerDuty, which takes about half a minute.
+
 --canary tests the whole chain instead. It makes one EKS call that cannot change anything. It follows that call
 through CloudTrail, the rule, the route function, the queue and the audit function to the text topic, which gets
 a test message.
@@ -46,7 +49,7 @@ Exit codes:
 		RunE: func(cmd *cobra.Command, _ []string) error { return flags.run(cmd) },
 	}
 	flags.add(cmd, doctor.Timeout)
-	cmd.Flags().BoolVar(&flags.options.SendTest, "send-test", false, "publish a test message to the text and operations topics")
+	cmd.Flags().BoolVar(&flags.options.SendTest, "send-test", false, "send a test to every sink, which pages if PagerDuty is one")
 	cmd.Flags().BoolVar(&flags.canary, "canary", false, "make one harmless call, and follow it from CloudTrail to the text topic")
 	cmd.Flags().StringVar(&flags.options.CanaryRegion, "canary-region", "", "audited `REGION` in which --canary makes its call (default: the home region)")
 	flags.output = addOutputFlag(cmd)

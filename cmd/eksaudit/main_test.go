@@ -111,7 +111,7 @@ func TestBadInputIsOneLineAndExit2(t *testing.T) {
 		"gone.json: no such file":                             anonymous.run("events", "gone.json", "-o", "json"),
 		"name at least one":                                   anonymous.run("events"),
 		"use one of text, json":                               anonymous.run("scan", "--output", "xml"),
-		`unknown command "audit"`:                             anonymous.run("audit"),
+		`unknown command "probe"`:                             anonymous.run("probe"),
 		`no cluster named "prd" in eu-west-1, which has prod`: signedIn.run("scan", "--cluster", "prd"),
 		"lost.json: no such file":                             signedIn.run("scan", "--events", "lost.json"),
 		"cut.json: ":                                          signedIn.run("scan", "--events", "cut.json"),

@@ -100,7 +100,7 @@ func TestThePolicyAllowsEachReadAndNothingElse(t *testing.T) {
 		}
 	}
 	const managedPolicyLimit = 6144 // characters, without white space
-	all := newShell(t).run("policy", "--since", "--all-regions", "--canary", "--scps", "--org", "--role-arn", roleIn(payments, "audit")).expect(t, 0).stdout
+	all := newShell(t).run("policy", "--since", "--all-regions", "--canary", "--suppress", "--send-test", "--scps", "--org", "--role-arn", roleIn(payments, "audit")).expect(t, 0).stdout
 	if size := len(strings.Join(strings.Fields(all), "")); size > managedPolicyLimit {
 		t.Errorf("the policy has %d characters", size)
 	}

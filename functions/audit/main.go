@@ -2,7 +2,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"os"
 	"path"
 
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
@@ -33,6 +35,7 @@ func wire(f *boot.Function) boot.Handler {
 		Outboxes:     table,
 		Snapshots:    table,
 		Suppressions: table,
+		Canaries:     table,
 		Queue:        queue.New(f.AWS, queueURL),
 		Collector:    collect.New(f.Bare, f.Config, collect.Options{RateShare: deployment.AuditConcurrency}),
 		Sinks: engine.Sinks{
@@ -48,6 +51,11 @@ func wire(f *boot.Function) boot.Handler {
 	}
 	if f.Config.Notify.Chat {
 		auditor.Sinks.Chat = notify.NewChatTopic(f.AWS, f.Env(deployment.EnvChatTopic))
+	}
+	if paging := f.Config.Notify.PagerDuty; paging.SecretARN != "" {
+		pager := notify.NewPagerDuty(f.AWS, paging)
+		pager.URL = cmp.Or(os.Getenv(deployment.EnvPagerDutyURL), pager.URL)
+		auditor.Sinks.PagerDuty = pager
 	}
 	withCanaries := engine.CanaryAuditor{Clock: boot.Clock{}, Store: table, Topic: text, Log: f.Log, Next: auditor.Audit}
 	handle := boot.FIFOHandler(f.Log, withCanaries.Audit)

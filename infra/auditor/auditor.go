@@ -3,6 +3,7 @@ package auditor
 
 import (
 	"errors"
+	"regexp"
 	"strings"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2"
@@ -11,7 +12,10 @@ import (
 
 	"github.com/eksaudit/eksaudit/infra/internal/options"
 	"github.com/eksaudit/eksaudit/infra/internal/stacks"
+	"github.com/eksaudit/eksaudit/internal/model/deployment"
 )
+
+var secretARN = regexp.MustCompile("^" + deployment.SecretARNPattern + "$")
 
 // Props are one account's settings. Only Region and Functions are needed.
 type Props struct {
@@ -32,6 +36,8 @@ type Props struct {
 	KMSKeyARN string
 	// AlertTopicARN gets the alerts in place of the stack's text topic, and the alarms too. It must be in Region.
 	AlertTopicARN string
+	// PagerDutySecretARN is the complete ARN of a secret that holds an integration key. It replaces notify.pagerDuty.secretArn.
+	PagerDutySecretARN string
 }
 
 // Auditor is one account's deployment.
@@ -63,6 +69,11 @@ func New(scope constructs.Construct, props Props) (*Auditor, error) {
 			return nil, errors.New(regional + " is not an ARN in the home region, " + props.Region)
 		}
 	}
+	if secret := props.PagerDutySecretARN; secret != "" && !*awscdk.Token_IsUnresolved(secret) && !secretARN.MatchString(secret) {
+		// The value is not quoted, since it may be the key itself.
+		return nil, errors.New("eksaudit needs Props.PagerDutySecretARN to be a secret's complete ARN")
+	}
+	settings.PagerDutySecretARN = stacks.Fixed(props.PagerDutySecretARN)
 	settings.PermissionsBoundary = stacks.Fixed(props.PermissionsBoundaryARN)
 	settings.KMSKeyARN, settings.AlertTopicARN = stacks.Fixed(props.KMSKeyARN), stacks.Fixed(props.AlertTopicARN)
 	added, err := stacks.Add(scope, settings)

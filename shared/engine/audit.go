@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/eksaudit/eksaudit/internal/model/canary"
 	"github.com/eksaudit/eksaudit/shared/config"
 )
 
@@ -38,6 +39,8 @@ type Auditor struct {
 	Snapshots SnapshotStore
 	// Suppressions may be nil, and then only the configuration's apply. If it is set, the Sweeper's must be too.
 	Suppressions SuppressionReader
+	// Canaries takes the outcome of a test of the sinks. Without it and Regions, there is no test.
+	Canaries CanaryStore
 }
 
 // Audit handles the body of one message. It fails only if the message should come again: a sink's
@@ -48,8 +51,12 @@ func (a *Auditor) Audit(ctx context.Context, message []byte) error {
 		logDropped(a.Log, a.Clock.Now(), "dropped a malformed queue message", len(message), err)
 		return nil
 	}
-	if nudge.Cluster == digestKey {
+	switch nudge.Cluster {
+	case digestKey:
 		a.sendDigests(ctx)
+		return nil
+	case sinkTestKey:
+		a.testSinks(ctx, canary.ID(nudge.Request))
 		return nil
 	}
 	current := *a

@@ -17,6 +17,8 @@ const (
 	listenerRetry = 15 * time.Minute
 	// maxRefusalText fits a denial that names a caller, an action and a resource.
 	maxRefusalText = 600
+	// textTopic is that sink's name in the ledger.
+	textTopic = "text"
 )
 
 // destination is a sink and what it wants to hear. Its sink is nil while it is switched off.
@@ -37,6 +39,9 @@ type delivery struct {
 type outcome struct {
 	failing, waiting bool
 	refusal          error
+	// paged is set if there was something to page, and pagingErr is how that failed.
+	paged     bool
+	pagingErr error
 }
 
 func (a *Auditor) destinations() []destination {
@@ -45,7 +50,8 @@ func (a *Auditor) destinations() []destination {
 		hub = nil
 	}
 	return []destination{
-		{ledger.Audience{Name: "text", MinSeverity: a.Config.Notify.MinSeverity, People: true}, a.Sinks.Text},
+		{ledger.Audience{Name: textTopic, MinSeverity: a.Config.Notify.MinSeverity, People: true}, a.Sinks.Text},
+		{ledger.Audience{Name: pagerDuty, MinSeverity: a.Config.Notify.PagerDuty.MinSeverity, Pages: true}, a.Sinks.PagerDuty},
 		{ledger.Audience{Name: "json"}, a.Sinks.JSON},
 		{ledger.Audience{Name: "chat", MinSeverity: a.Config.Notify.MinSeverity, People: true}, a.Sinks.Chat},
 		{ledger.Audience{Name: "securityhub", Keeps: true}, hub},
@@ -80,10 +86,13 @@ func (a *Auditor) deliver(ctx context.Context, record *Record) error {
 
 	for i, each := range deliveries {
 		sendCtx, cancel := share(ctx, len(deliveries)-i+1)
-		result.add(a.send(sendCtx, record, each))
+		result.add(each.Audience, a.send(sendCtx, record, each))
 		cancel()
 	}
 	record.Status.noteDelivery(result, now)
+	if !result.paged {
+		a.checkPaging(ctx, &record.Status, now)
+	}
 	record.Ledger = record.Ledger.Pruned(audiences, now)
 	return a.save(ctx, record)
 }
@@ -95,6 +104,7 @@ func (a *Auditor) applyConfig(record *Record, now time.Time) {
 	hash := configHasher(a.Config)(status.Cluster.Name)
 	if status.ConfigHash != hash && !status.gone() {
 		status.LookDue = earlier(status.LookDue, earlier(status.LookedAt.Add(routineWait(a.Config.Timers)), record.Ledger.Wake()))
+		status.Paging.CheckedAt = time.Time{} // The secret may be another.
 	}
 	status.ConfigHash = hash
 }
@@ -120,8 +130,10 @@ func (a *Auditor) send(ctx context.Context, record *Record, d delivery) error {
 	return err
 }
 
-func (o *outcome) add(err error) {
+func (o *outcome) add(to ledger.Audience, err error) {
 	switch {
+	case to.Pages:
+		o.paged, o.pagingErr = true, errors.Join(o.pagingErr, err)
 	case errors.Is(err, finding.ErrNotListening):
 		o.waiting = true
 	case errors.Is(err, finding.ErrRefused):
@@ -140,6 +152,11 @@ func (s *Status) noteDelivery(result outcome, now time.Time) {
 		s.DeliveryDue, s.FailingSince = now, earlier(s.FailingSince, now)
 	} else {
 		s.FailingSince = time.Time{}
+	}
+	if result.paged {
+		if s.Paging.note(result.pagingErr, now); result.pagingErr != nil {
+			s.DeliveryDue = now
+		}
 	}
 	if result.refusal != nil {
 		s.RefusedSince, s.Refusal = earlier(s.RefusedSince, now), cutText(prose.OneLine(result.refusal.Error()), maxRefusalText)

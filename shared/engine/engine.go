@@ -75,5 +75,5 @@ type Sink interface {
 
 // Sinks are where notices go. One that is nil is left out.
 type Sinks struct {
-	Text, JSON, Chat, SecurityHub Sink
+	Text, JSON, Chat, SecurityHub, PagerDuty Sink
 }

@@ -19,6 +19,7 @@ type Heartbeat struct {
 	SweepSeconds     int      `json:"sweepSeconds"`
 	FullAuditSeconds int      `json:"fullAuditSeconds"`
 	SecurityHub      bool     `json:"securityHub"`
+	PagerDuty        bool     `json:"pagerDuty,omitempty"`
 	// AWSAuth is the opt-in of every cluster that AWSAuthByCluster does not name.
 	AWSAuth          bool                 `json:"awsAuth"`
 	AWSAuthByCluster map[string]bool      `json:"awsAuthByCluster,omitempty"`
@@ -47,7 +48,7 @@ func (s *Sweeper) heartbeat(now time.Time, failures []error) Heartbeat {
 	beat := Heartbeat{
 		At: now, Failures: lists.Map(failures, error.Error), Regions: s.Regions,
 		SweepSeconds: int(s.Timers.Sweep.Seconds()), FullAuditSeconds: int(s.Timers.FullAudit.Seconds()),
-		SecurityHub: s.Deployed.Notify.SecurityHub, Suppressions: s.Deployed.Suppress,
+		SecurityHub: s.Deployed.Notify.SecurityHub, PagerDuty: s.Deployed.Notify.PagerDuty.SecretARN != "", Suppressions: s.Deployed.Suppress,
 		AWSAuth: s.Deployed.AWSAuth, AWSAuthByCluster: map[string]bool{},
 		ConfiguredClusters: slices.Sorted(maps.Keys(s.Deployed.Clusters)),
 	}

@@ -53,7 +53,7 @@ func parseNudge(body []byte) (Nudge, error) {
 	if err := json.Unmarshal(body, &nudge); err != nil {
 		return Nudge{}, err
 	}
-	if !nudge.Cluster.valid() && nudge.Cluster != digestKey || nudge.Hop < 0 {
+	if !nudge.Cluster.valid() && nudge.Cluster != digestKey && nudge.Cluster != sinkTestKey || nudge.Hop < 0 {
 		return Nudge{}, fmt.Errorf("cluster %.140q or hop %d is not valid", nudge.Cluster, nudge.Hop)
 	}
 	if len(nudge.Request) > maxRequest {

@@ -46,6 +46,8 @@ type Status struct {
 	// RefusedSince is when Security Hub began to answer finding.ErrRefused, and Refusal its latest error.
 	RefusedSince time.Time `json:"refusedSince,omitzero"`
 	Refusal      string    `json:"refusal,omitempty"`
+	// Paging is apart from FailingSince, which is for the other sinks.
+	Paging Paging `json:"paging,omitzero"`
 	// ConfigHash stands for the settings with which the record was saved, so that the sweep sees a change.
 	ConfigHash string `json:"configHash,omitempty"`
 }

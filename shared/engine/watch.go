@@ -31,7 +31,7 @@ func (s *Sweeper) countOverdue(statuses []Status, now time.Time) (count int) {
 			continue
 		}
 		// A sink that nobody listens to is not failing, and its DeliveryDue keeps moving on.
-		audit, delivery := due(status.LookDue, limit), due(status.FailingSince, limit) || due(status.DeliveryDue, limit)
+		audit, delivery := due(status.LookDue, limit), due(status.FailingSince, limit) || due(status.Paging.FailingSince, limit) || due(status.DeliveryDue, limit)
 		if audit || delivery {
 			s.Log.Warn("a cluster's audit or delivery is overdue", "cluster", status.Cluster.String(), "audit", audit, "delivery", delivery)
 			count++

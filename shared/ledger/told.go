@@ -30,6 +30,8 @@ type Audience struct {
 	People bool
 	// Keeps marks a sink that holds findings, not messages, and so needs them kept up to date.
 	Keeps bool
+	// Pages marks a sink that wakes people. A failed read must reach its MinSeverity, and see mostPages.
+	Pages bool
 }
 
 // Told is what one sink was last told of one finding.
@@ -68,7 +70,12 @@ func (r Record) Owed(to Audience, now time.Time) []finding.Notice {
 	for _, birth := range slices.Sorted(maps.Keys(byBirth)) {
 		notice := byBirth[birth]
 		slices.SortFunc(notice.Updates, func(a, b finding.Update) int { return finding.Compare(a.Finding, b.Finding) })
-		notices = append(notices, notice)
+		if to.Pages {
+			notice.Updates = r.withinPageLimit(to, notice.Updates)
+		}
+		if len(notice.Updates) > 0 {
+			notices = append(notices, notice)
+		}
 	}
 	return notices
 }
@@ -93,7 +100,7 @@ func (e Entry) update(to Audience, now time.Time) (update finding.Update, pendin
 	case !told.OpenedAt.Equal(e.OpenedAt) || e.ResumedAt.After(told.At):
 		update.Transition = finding.Opened
 		// A failed read may be hiding a fault of any severity.
-		return update, e.Finding.Severity.Rank() >= to.MinSeverity.Rank() || e.Finding.Blindness()
+		return update, e.Finding.Severity.Rank() >= to.MinSeverity.Rank() || e.Finding.Blindness() && !to.Pages
 	case e.WorsenedAt.After(told.At):
 		update.Transition = finding.Worsened
 		return update, true

@@ -44,9 +44,11 @@ func (v wireValue) attribute() types.AttributeValue {
 }
 
 // format1 is a bench that holds the fixture. Never regenerate that: see testdata/README.md.
-func format1(t *testing.T) *bench {
+func format1(t *testing.T) *bench { return benchOf(t, "testdata/table-format-1.json") }
+
+func benchOf(t *testing.T, fixture string) *bench {
 	b := newBench(t)
-	data, err := os.ReadFile("testdata/table-format-1.json")
+	data, err := os.ReadFile(fixture)
 	var items []map[string]wireValue
 	b.must(err, json.Unmarshal(data, &items))
 	for _, wire := range items {
@@ -104,11 +106,31 @@ func TestEveryFieldOfFormat1Opens(t *testing.T) {
 	b.must(err)
 	wantWhole(t, dataOf("heartbeat"), beat)
 
-	unzipped, err := gzip.NewReader(bytes.NewReader(b.stored("record#")[0][dataAttr].(*types.AttributeValueMemberB).Value))
+	wantWhole(t, b.unzipped("record#"), b.load(prod))
+}
+
+func (b *bench) unzipped(partition string) string {
+	unzipped, err := gzip.NewReader(bytes.NewReader(joinParts(b.stored(partition))))
 	b.must(err)
 	body, err := io.ReadAll(unzipped)
 	b.must(err)
-	wantWhole(t, string(body), b.load(prod))
+	return string(body)
+}
+
+func TestTheSnapshotsSuppressionsAndPagingOfFormat1Open(t *testing.T) {
+	b := benchOf(t, "testdata/table-format-1-on-call.json")
+	wantWhole(t, b.unzipped("record#"), b.load(prod))
+	suppressions, err := b.reader().Suppressions(t.Context())
+	if err != nil || len(suppressions) != 1 {
+		t.Fatalf("got %v, with error %v", suppressions, err)
+	}
+	wantWhole(t, textOf(b.stored("suppressions")[0], dataAttr), suppressions[0])
+	kept, err := b.reader().SnapshotBefore(t.Context(), prod, noon.Add(time.Second))
+	if err != nil || !kept.TakenAt.Equal(noon) {
+		t.Fatalf("got %+v, with error %v", kept, err)
+	}
+	kept.TakenAt = time.Time{} // The head has it.
+	wantWhole(t, b.unzipped("snapshot#"), kept)
 }
 
 func TestFormat1KeepsItsMeaning(t *testing.T) {

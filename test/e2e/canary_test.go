@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"os/exec"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -39,12 +38,12 @@ func (c *cloud) refuseUpdate(w http.ResponseWriter, r *http.Request) {
 }
 
 // runCanary runs the real command, and hands the record of its call to deliver.
-func (s *story) runCanary(t *testing.T, cli, eksError string, deliver func(record []byte), args ...string) (exitCode int, result gjson.Result) {
+func (s *story) runCanary(t *testing.T, eksError string, deliver func(record []byte), args ...string) (exitCode int, result gjson.Result) {
 	t.Helper()
 	s.mu.Lock()
 	s.updateError = eksError
 	s.mu.Unlock()
-	command := exec.CommandContext(t.Context(), cli, append([]string{"doctor", "--canary", "--output", "json"}, args...)...)
+	command := exec.CommandContext(t.Context(), s.cli, append([]string{"doctor", "--canary", "--output", "json"}, args...)...)
 	command.Env = s.environment(t, tester)
 	var stdout, stderr strings.Builder
 	command.Stdout, command.Stderr = &stdout, &stderr
@@ -65,8 +64,6 @@ func (s *story) runCanary(t *testing.T, cli, eksError string, deliver func(recor
 }
 
 func (s *story) canary(t *testing.T) {
-	cli := filepath.Join(t.TempDir(), "eksaudit")
-	runGo(t, nil, "build", "-ldflags=-s -w", "-o", cli, "./cmd/eksaudit")
 	pager := s.newQueue(t, "pager")
 	must(sns.NewFromConfig(s.config(home)).Subscribe(t.Context(), &sns.SubscribeInput{
 		TopicArn: new(s.outputs[deployment.OutputTextTopic]), Protocol: new("sqs"), Endpoint: new(queueARN(pager)),
@@ -74,7 +71,7 @@ func (s *story) canary(t *testing.T) {
 	}))
 	before, inHub := s.itemsBesideCanaries(t), len(s.hub(t))
 	for _, eksError := range []string{"ResourceNotFoundException", "InvalidParameterException", "AccessDeniedException"} {
-		code, result := s.runCanary(t, cli, eksError, func(record []byte) { s.happen(t, record) })
+		code, result := s.runCanary(t, eksError, func(record []byte) { s.happen(t, record) })
 		if passed := result.Get(`checks.#(status=="ok")#.seconds`).Array(); code != 0 || len(passed) != 1+len(canary.Hops()) {
 			t.Fatalf("with %s doctor exits %d: %s", eksError, code, result.Raw)
 		}
@@ -91,7 +88,7 @@ func (s *story) canary(t *testing.T) {
 
 	rules, rule := eventbridge.NewFromConfig(s.config(home)), new(deployment.Name("Clusters"))
 	must(rules.DisableRule(t.Context(), &eventbridge.DisableRuleInput{Name: rule}))
-	code, result := s.runCanary(t, cli, "ResourceNotFoundException", func([]byte) {}, "--timeout=20s")
+	code, result := s.runCanary(t, "ResourceNotFoundException", func([]byte) {}, "--timeout=20s")
 	must(rules.EnableRule(t.Context(), &eventbridge.EnableRuleInput{Name: rule}))
 	if code != 1 || result.Get("failedHop").Str != "rule" || !strings.Contains(result.Raw, "enable-rule") {
 		t.Errorf("with the rule disabled doctor exits %d: %s", code, result.Raw)

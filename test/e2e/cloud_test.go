@@ -17,7 +17,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/credentials"
 
+	"github.com/eksaudit/eksaudit/internal/model/deployment"
 	"github.com/eksaudit/eksaudit/internal/testing/fakeaws"
+	"github.com/eksaudit/eksaudit/internal/testing/fakepagerduty"
 	"github.com/eksaudit/eksaudit/internal/testing/stock"
 )
 
@@ -48,6 +50,9 @@ type cloud struct {
 	moto   server
 	toMoto http.Handler
 	eks    *fakeaws.EKS
+	// pager takes the key that pagerSecret holds.
+	pager       *fakepagerduty.Server
+	pagerSecret string
 
 	mu         sync.Mutex
 	calls      map[call]bool
@@ -62,7 +67,7 @@ func startCloud(t *testing.T) *cloud {
 	address := freeAddress()
 	_, port, _ := net.SplitHostPort(address)
 	c := &cloud{
-		eks: fakeaws.NewEKS(), calls: map[call]bool{}, validator: newValidator(t), updateRecords: make(chan []byte, 1),
+		eks: fakeaws.NewEKS(), pager: fakepagerduty.Start(t), calls: map[call]bool{}, validator: newValidator(t), updateRecords: make(chan []byte, 1),
 		toMoto: httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: address}),
 	}
 	c.moto = serve(t, "moto", address, []string{
@@ -84,7 +89,7 @@ func (c *cloud) config(region string) aws.Config {
 func (c *cloud) environment(t *testing.T, accessKey string) []string {
 	return []string{
 		"HOME=" + t.TempDir(), "AWS_REGION=" + home, "AWS_ENDPOINT_URL=" + c.url, "AWS_EC2_METADATA_DISABLED=true",
-		"AWS_ACCESS_KEY_ID=" + accessKey, "AWS_SECRET_ACCESS_KEY=secret",
+		"AWS_ACCESS_KEY_ID=" + accessKey, "AWS_SECRET_ACCESS_KEY=secret", deployment.EnvPagerDutyURL + "=" + c.pager.URL,
 	}
 }
 
@@ -150,7 +155,7 @@ func (c *cloud) serveOther(w http.ResponseWriter, req request, action string) {
 		http.Error(w, `{"Message": "The account is not subscribed to Security Hub."}`, http.StatusUnauthorized)
 		return
 	case action == importFindings:
-		c.validator.findings(req.body)
+		c.validator.findings(req.region, req.body)
 	case action == "sns:Publish":
 		c.validator.publication(req.form())
 	}

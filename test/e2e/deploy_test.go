@@ -50,10 +50,11 @@ func buildFunctions(t *testing.T) (folder string) {
 }
 
 // synthesize runs the CDK app.
-func synthesize(t *testing.T) (assembly string) {
-	work := buildFunctions(t)
+func synthesize(t *testing.T, work, pagerSecret string) (assembly string) {
+	settings := strings.Replace(string(must(os.ReadFile("../../"+configFile))), "chat: true", "chat: true, pagerDuty: {secretArn: '"+pagerSecret+"'}", 1)
+	check(os.WriteFile(filepath.Join(work, deployment.ConfigFile), []byte(settings), 0o600))
 	assembly = filepath.Join(work, "cdk.out")
-	context := must(json.Marshal(map[string]string{"region": home, "binaries": work, "config": configFile}))
+	context := must(json.Marshal(map[string]string{"region": home, "binaries": work, "config": filepath.Join(work, deployment.ConfigFile)}))
 	runGo(t, []string{"CDK_OUTDIR=" + assembly, "CDK_CONTEXT_JSON=" + string(context)}, "run", "./infra")
 	return assembly
 }

@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -11,6 +13,7 @@ import (
 
 	"github.com/eksaudit/eksaudit/internal/model/deployment"
 	"github.com/eksaudit/eksaudit/internal/testing/fakeaws"
+	"github.com/eksaudit/eksaudit/internal/testing/fakepagerduty"
 	"github.com/eksaudit/eksaudit/internal/testing/stock"
 	"github.com/eksaudit/eksaudit/shared/finding"
 	"github.com/eksaudit/eksaudit/shared/snapshot"
@@ -28,15 +31,18 @@ const (
 type story struct {
 	*deployed
 	account *account
+	cli     string
 	// template is the launch template whose first version names only closedGroup.
 	template, closedGroup string
 }
 
 func TestEndToEnd(t *testing.T) {
 	c := startCloud(t)
-	assembly := synthesize(t)
+	functions, cli := buildFunctions(t), filepath.Join(t.TempDir(), "eksaudit")
+	runGo(t, nil, "build", "-ldflags=-s -w", "-o", cli, "./cmd/eksaudit")
 	c.moto.await(t)
-	s := &story{deployed: deploy(t, c, assembly), account: newAccount(t, c)}
+	c.addPagerSecret(t)
+	s := &story{deployed: deploy(t, c, synthesize(t, functions, c.pagerSecret)), account: newAccount(t, c), cli: cli}
 	for _, step := range []struct {
 		name string
 		run  func(*testing.T)
@@ -51,6 +57,9 @@ func TestEndToEnd(t *testing.T) {
 		{"DeleteTags", s.deletedTags},
 		{"failed CreateLoadBalancer", s.failedLoadBalancer},
 		{"DetachRolePolicy", s.detachedPolicy},
+		{"suppress and audit", s.onCall},
+		{"a digest", s.digest},
+		{"doctor --send-test", s.sendTest},
 		{"a denied read", s.deniedRead},
 		{"a harmless update", s.harmlessUpdate},
 		{"no Security Hub", s.withoutSecurityHub},
@@ -74,6 +83,10 @@ func (s *story) opened(t *testing.T, check, api string) []finding.Update {
 	}
 	for _, u := range n.serious() {
 		s.requireInHub(t, u, "ACTIVE")
+		paged := slices.ContainsFunc(s.pager.Open(), func(alert fakepagerduty.Event) bool { return alert.DedupKey == u.ID })
+		if paged != (u.Severity.Rank() >= finding.High.Rank()) {
+			t.Fatalf("%s is %s, and paged is %t", u.Check, u.Severity, paged)
+		}
 	}
 	return n.serious()
 }
@@ -91,6 +104,7 @@ func (s *story) resolved(t *testing.T, opened []finding.Update) {
 	if len(n.serious()) != len(opened) {
 		t.Fatalf("got %+v, want only the end of %+v", n.serious(), opened)
 	}
+	s.requirePaged(t, nil)
 }
 
 func (s *story) firstSweep(t *testing.T) {
@@ -193,12 +207,16 @@ func (s *story) detach(t *testing.T, policy string) {
 	s.happen(t, record("iam:DetachRolePolicy", `{"roleName": %q, "policyArn": %q}`, nodeRole, *managedARN(policy)))
 }
 
+func (s *story) reattach(t *testing.T, policy string) {
+	s.account.attach(t.Context(), nodeRole, policy)
+	s.happen(t, record("iam:AttachRolePolicy", `{"roleName": %q, "policyArn": %q}`, nodeRole, *managedARN(policy)))
+}
+
 func (s *story) detachedPolicy(t *testing.T) {
 	s.detach(t, pullPolicy)
 	opened := s.opened(t, "iam.node-image-pull", "DetachRolePolicy")
 
-	s.account.attach(t.Context(), nodeRole, pullPolicy)
-	s.happen(t, record("iam:AttachRolePolicy", `{"roleName": %q, "policyArn": %q}`, nodeRole, *managedARN(pullPolicy)))
+	s.reattach(t, pullPolicy)
 	s.resolved(t, opened)
 }
 
@@ -238,6 +256,7 @@ func (s *story) deletedCluster(t *testing.T) {
 			t.Errorf("Security Hub still has %q open", f.Title)
 		}
 	}
+	s.requirePaged(t, nil)
 	s.tick(t)
 	s.news(t).requireQuiet(t)
 }
@@ -245,7 +264,7 @@ func (s *story) deletedCluster(t *testing.T) {
 func (s *story) testLogs(t *testing.T) {
 	for name, f := range s.functions {
 		for line := range strings.Lines(f.log()) {
-			if strings.Contains(line, `"level":"ERROR"`) || strings.Contains(line, fakeaws.Secret) {
+			if strings.Contains(line, `"level":"ERROR"`) || strings.Contains(line, fakeaws.Secret) || strings.Contains(line, firstKey) || strings.Contains(line, secondKey) {
 				t.Errorf("%s logged %s", name, line)
 			}
 		}

@@ -77,20 +77,27 @@ func (d *deployed) settle(t *testing.T) {
 
 	queue := d.outputs[deployment.OutputQueue]
 	eventually(t, "the audits to end", func() bool {
-		d.take(t, queue, func(message sqstypes.Message) {
-			answer := d.invoke(t, deployment.Audit, must(json.Marshal(lambdaevents.SQSEvent{Records: []lambdaevents.SQSMessage{{
-				MessageId: *message.MessageId, Body: *message.Body, Attributes: message.Attributes,
-				EventSource: "aws:sqs", EventSourceARN: queueARN(queue), AWSRegion: home,
-			}}})))
-			var response lambdaevents.SQSEventResponse
-			if err := json.Unmarshal(answer, &response); err != nil || len(response.BatchItemFailures) > 0 {
-				t.Fatalf("audit answered %s to %s", answer, *message.Body)
-			}
-		})
+		d.auditNext(t)
 		depth := must(d.sqs.GetQueueAttributes(t.Context(), &sqs.GetQueueAttributesInput{
 			QueueUrl: &queue, AttributeNames: []sqstypes.QueueAttributeName{sqstypes.QueueAttributeNameAll},
 		})).Attributes
 		return depth["ApproximateNumberOfMessages"] == "0" && depth["ApproximateNumberOfMessagesDelayed"] == "0"
+	})
+}
+
+// auditNext does the mapping's part for one nudge, if one is ready.
+func (d *deployed) auditNext(t *testing.T) {
+	t.Helper()
+	queue := d.outputs[deployment.OutputQueue]
+	d.take(t, queue, func(message sqstypes.Message) {
+		answer := d.invoke(t, deployment.Audit, must(json.Marshal(lambdaevents.SQSEvent{Records: []lambdaevents.SQSMessage{{
+			MessageId: *message.MessageId, Body: *message.Body, Attributes: message.Attributes,
+			EventSource: "aws:sqs", EventSourceARN: queueARN(queue), AWSRegion: home,
+		}}})))
+		var response lambdaevents.SQSEventResponse
+		if err := json.Unmarshal(answer, &response); err != nil || len(response.BatchItemFailures) > 0 {
+			t.Fatalf("audit answered %s to %s", answer, *message.Body)
+		}
 	})
 }
 

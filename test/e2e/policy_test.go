@@ -28,6 +28,8 @@ var onBehalf = []struct {
 		"the event source mapping polls the queue"},
 	{[]string{deployment.Audit}, []string{"kms:Decrypt", "kms:GenerateDataKey*"}, "arn:aws:kms:" + home + ":" + accountID + ":key/*",
 		"SNS encrypts a message with the topic's key as its publisher"},
+	{[]string{deployment.Audit}, []string{"kms:Decrypt"}, "arn:aws:kms:*:*:key/*",
+		"Secrets Manager decrypts a secret with a customer's key as its reader"},
 	{[]string{deployment.Audit}, []string{"ec2:DescribeNetworkInterfaceAttribute"}, "*",
 		"EFS reads a mount target's groups as its caller"},
 }

@@ -62,9 +62,9 @@ func (r request) resources(action string) []string {
 		return "arn:aws:" + r.service + ":" + region + ":" + accountID + ":" + resource
 	}
 	var input struct {
-		TableName, QueueURL, QueueName, KeyID, Name, TrailName string
-		RequestItems                                           map[string]json.RawMessage
-		Findings                                               []struct{ ProductARN string }
+		TableName, QueueURL, QueueName, KeyID, Name, TrailName, SecretID string
+		RequestItems                                                     map[string]json.RawMessage
+		Findings                                                         []struct{ ProductARN string }
 	}
 	_ = json.Unmarshal(r.body, &input) // A form gives none of the fields.
 	form := r.form()
@@ -82,6 +82,7 @@ func (r request) resources(action string) []string {
 		found = append(found, finding.ProductARN)
 	}
 	add(input.QueueURL, arn(r.region, path.Base(input.QueueURL)))
+	add(input.SecretID, input.SecretID)
 	add(input.QueueName, arn(r.region, input.QueueName))
 	add(input.KeyID, arn(r.region, "key/"+path.Base(input.KeyID)))
 	for _, field := range []string{"TopicArn", "PolicyArn", "OpenIDConnectProviderArn"} {

@@ -41,6 +41,7 @@ func TestThePlainTemplateAlertsACentralTopic(t *testing.T) {
 	c := startCloud(t)
 	folder := writeTemplates(t)
 	c.moto.await(t)
+	c.addPagerSecret(t)
 	d := &deployed{cloud: c, sqs: sqs.NewFromConfig(c.config(home)), functions: map[string]function{}}
 	d.inbox = d.newQueue(t, "inbox")
 	central := *must(sns.NewFromConfig(c.config(home)).CreateTopic(t.Context(), &sns.CreateTopicInput{Name: new("central")})).TopicArn
@@ -49,7 +50,8 @@ func TestThePlainTemplateAlertsACentralTopic(t *testing.T) {
 	})).Policy.Arn)
 
 	d.outputs = c.createStack(t, home, "StackSet-eksaudit-1", readTemplateFile(filepath.Join(folder, "eksaudit.json")).forMoto(queueARN(d.inbox)),
-		parameter("AssetBucket", "assets"), parameter("AlertTopicArn", central), parameter("AuditedRegions", home+","+secondRegion), boundary)
+		parameter("AssetBucket", "assets"), parameter("AlertTopicArn", central), parameter("AuditedRegions", home+","+secondRegion), boundary,
+		parameter("PagerDutySecretArn", c.pagerSecret))
 	for region, forward := range map[string]string{iamRegion: "iam", secondRegion: "all"} {
 		c.createStack(t, region, "StackSet-eksaudit-forwarder-"+forward, readTemplateFile(filepath.Join(folder, "eksaudit-forwarder.json")),
 			parameter("HomeRegion", home), parameter("Forward", forward), boundary)

@@ -70,7 +70,7 @@ func (v validator) publication(form url.Values) {
 	})
 }
 
-func (v validator) findings(body []byte) {
+func (v validator) findings(region string, body []byte) {
 	var batch struct{ Findings []hubFinding }
 	err := json.Unmarshal(body, &batch)
 	v.require("a batch of findings", map[string]bool{
@@ -79,18 +79,18 @@ func (v validator) findings(body []byte) {
 		"it holds no secret":             !strings.Contains(string(body), fakeaws.Secret),
 	})
 	for _, f := range batch.Findings {
-		v.finding(f)
+		v.finding(f, region)
 		v.last[f.ID] = f
 	}
 }
 
-func (v validator) finding(f hubFinding) {
+func (v validator) finding(f hubFinding, region string) {
 	fits := func(text string, limit int) bool { return text != "" && utf8.RuneCountInString(text) <= limit }
 	before, seen := v.last[f.ID]
 	provided := f.FindingProviderFields
 	rules := map[string]bool{
 		"schema":       f.SchemaVersion == "2018-10-08",
-		"own product":  f.AwsAccountID == accountID && f.ProductARN == "arn:aws:securityhub:"+home+":"+accountID+":product/"+accountID+"/default",
+		"own product":  f.AwsAccountID == accountID && f.ProductARN == "arn:aws:securityhub:"+region+":"+accountID+":product/"+accountID+"/default",
 		"ids":          fits(f.ID, 512) && fits(f.GeneratorID, 512),
 		"texts":        fits(f.Title, 256) && fits(f.Description, 1024) && fits(f.Remediation.Recommendation.Text, 512),
 		"severity":     slices.Contains([]string{"INFORMATIONAL", "LOW", "MEDIUM", "HIGH", "CRITICAL"}, provided.Severity.Label),

@@ -77,6 +77,7 @@ func printAssumptions(out io.Writer) {
 	fmt.Fprintf(out, "  A mail goes to %d addresses.\n", subscribers)
 	fmt.Fprintf(out, "  KMS bills %d requests a publish, and %d for reading a cluster.\n", keyRequestsPerPublish, keyReadsPerScan)
 	fmt.Fprintf(out, "  Lambda logs %d bytes of its own an invocation.\n", platformLogBytes)
+	fmt.Fprintln(out, "  PagerDuty is off. Its secret is extra.")
 	fmt.Fprintln(out, "  The account has a trail already, and IAM's events are forwarded from another region.")
 	fmt.Fprintf(out, "  The key has not rotated yet. Its first and second rotation, seven years apart, each add %.2f a month.\n", keyUSD)
 }

@@ -2,6 +2,7 @@
 package boot
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -78,6 +79,9 @@ func prepare(log *slog.Logger, wire func(*Function) Handler) (Handler, error) {
 	if regions := os.Getenv(deployment.EnvRegions); regions != "" {
 		function.Config.Regions = lists.Unique(strings.Split(regions, ","))
 	}
+	paging := &function.Config.Notify.PagerDuty
+	paging.SecretARN = cmp.Or(os.Getenv(deployment.EnvPagerDutySecret), paging.SecretARN)
+	paging.ServiceRegion = cmp.Or(os.Getenv(deployment.EnvPagerDutyRegion), paging.ServiceRegion)
 	region := awsconfig.WithRegion(function.Env("AWS_REGION"))
 	if function.Bare, err = awsconfig.LoadDefaultConfig(context.Background(), region); err != nil {
 		return nil, fmt.Errorf("cannot configure the AWS SDK: %w", err)

@@ -59,6 +59,11 @@ func (h home) newFunctions() (map[string]awslambda.Function, error) {
 	if h.topics.chat != nil {
 		environment[deployment.EnvChatTopic] = h.topics.chat.TopicArn()
 	}
+	for name, setting := range map[string]Optional{deployment.EnvPagerDutySecret: h.PagerDutySecretARN, deployment.EnvPagerDutyRegion: h.pagerDutyRegion} {
+		if setting.possible() {
+			environment[name] = &setting.value
+		}
+	}
 	if h.NoIAMForwarder {
 		environment[deployment.EnvNoIAMForwarder] = jsii.String("true")
 	}
@@ -93,6 +98,9 @@ func (h home) newRole(spec function) awsiam.Role {
 	// Users name the audit role in access entries, so it must stay the same role.
 	pinID(role, strings.ToUpper(spec.name[:1])+spec.name[1:]+"Role")
 	tagAsAuditor(role)
+	if spec.name == deployment.Audit {
+		h.allowPaging(role)
+	}
 	suppress(role, "IAM5", "Lambda names the log streams; what is audited is not known in advance, and is only read; "+
 		"findings are also closed in a region that is no longer listed; and kms:GenerateDataKey* is what SNS documents for a publisher.")
 	return role

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -113,16 +114,18 @@ func TestTheAuditRoleFitsWithManyRegions(t *testing.T) {
 		for i := range count {
 			regions = append(regions, fmt.Sprint("ap-southeast-", i+1))
 		}
-		everything := "scps: true\nkubernetes: true\nregions: [" + strings.Join(regions, ",") + "]\nreaders:\n"
+		everything := pagingConfig + "\nscps: true\nkubernetes: true\nregions: [" + strings.Join(regions, ",") + "]\nreaders:\n"
 		for _, region := range regions {
 			everything += "- {cluster: prod, region: " + region + ", subnets: [subnet-01234567], securityGroups: [sg-01234567]}\n"
 		}
 		s := synthesize(t, map[string]string{"region": regions[0]}, everything)
 		requireGrant(t, s.home, "${AuditRole}", "eks:DescribeCluster", ownARN("eks", granted, "cluster/*"))
-		// The references and empty fields here are no shorter in all than what IAM will be given.
-		document, err := json.Marshal(s.home.Resources["AuditRole"].Properties.Policies[0].PolicyDocument)
-		if err != nil || len(document) > inlinePolicyLimit {
-			t.Errorf("with %d regions the policy has %d characters (%v)", count, len(document), err)
+		document, err := json.Marshal([]policy{s.home.Resources["AuditRole"].Properties.Policies[0].PolicyDocument, s.home.all(t, "IAM::Policy")[0].Properties.PolicyDocument})
+		// IAM will be given no empty field, and an ARN for each reference. The table's is the longest.
+		given := strings.NewReplacer(`,"Principal":null`, "", `,"Condition":null`, "", "${AWS::Partition}", "aws-us-gov", "${AWS::AccountId}", "111122223333").Replace(string(document))
+		given = regexp.MustCompile(`\$\{[\w.]+\}`).ReplaceAllString(given, "arn:aws-us-gov:dynamodb:ap-southeast-1:111122223333:table/eksaudit-Table-0123456789ABC")
+		if err != nil || len(given) > inlinePolicyLimit {
+			t.Errorf("with %d regions the policies have %d characters (%v)", count, len(given), err)
 		}
 	}
 }

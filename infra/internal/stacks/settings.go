@@ -24,6 +24,8 @@ type Settings struct {
 	layout   deployment.Layout
 
 	PermissionsBoundary, KMSKeyARN, AlertTopicARN Optional
+	// PagerDutySecretARN and pagerDutyRegion replace the configuration file's.
+	PagerDutySecretARN, pagerDutyRegion Optional
 	// code makes a function's code of the folder that it is packed in.
 	code func(name, folder string) (awslambda.Code, error)
 	// parameters is nil but for a plain template.

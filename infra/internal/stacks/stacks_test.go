@@ -59,6 +59,9 @@ func TestSinksAreGrantedOnlyWhenUsed(t *testing.T) {
 	if strings.Contains(read(t, s.home.path), "securityhub:") {
 		t.Error("the template names Security Hub")
 	}
+	if strings.Contains(read(t, s.home.path), "secretsmanager") {
+		t.Error("the template names Secrets Manager")
+	}
 	if strings.Contains(read(t, s.home.path), "ChatTopic") {
 		t.Error("there is a chat topic that nobody asked for")
 	}

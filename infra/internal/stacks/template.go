@@ -79,6 +79,9 @@ func (s Settings) homeTemplate(app awscdk.App, folder string) (awscdk.Stack, err
 		"A key in this region for the stack's topics. Without one, the stack makes its own.")
 	s.AlertTopicARN = optionalParameter(stack, "AlertTopicArn", `arn:aws[a-z-]*:sns:[a-z0-9-]+:\d{12}:[\w-]+`,
 		"A topic in this region, of any account, that gets the alerts in place of the stack's text topic, and the alarms too.")
+	s.PagerDutySecretARN = optionalParameter(stack, "PagerDutySecretArn", deployment.SecretARNPattern,
+		"The complete ARN of a secret, in any account and region, that holds a PagerDuty integration key. Without one, nothing pages.")
+	s.pagerDutyRegion = optionalParameter(stack, "PagerDutyServiceRegion", "us|eu", "eu for an account in PagerDuty's EU service region.")
 	forwarder := awscdk.NewCfnParameter(stack, jsii.String("IamForwarder"), &awscdk.CfnParameterProps{
 		Default: "create", AllowedValues: jsii.Strings("create", "none"), Description: jsii.String("none if IAM's region will have no forwarder."),
 	})

@@ -107,7 +107,7 @@ func (v *visit) examine(ctx context.Context, sendTest bool) (report.Diagnosis, e
 	}
 	diagnosis.Checks = append(diagnosis.Checks, runChecks(ctx,
 		v.checkTrails, v.checkHomeRules, v.checkForwarders, withHeld(v.checkIAMEvents), v.checkMapping, v.checkSubscriptions,
-		withHeld(v.checkSecurityHub), v.checkHomeDeadLetters,
+		withHeld(v.checkSecurityHub), withHeld(v.checkPagerDuty), v.checkHomeDeadLetters,
 		withHeld(v.checkSweep), withHeld(v.checkClusters), withHeld(v.checkAWSAuth), withHeld(v.checkSuppressions),
 		withHeld(v.checkConfiguredClusters),
 	)...)
@@ -115,7 +115,7 @@ func (v *visit) examine(ctx context.Context, sendTest bool) (report.Diagnosis, e
 		return diagnosis, err
 	}
 	if sendTest {
-		diagnosis.Checks = append(diagnosis.Checks, v.sendTest(ctx, held())...)
+		diagnosis.Checks = append(diagnosis.Checks, runChecks(ctx, withHeld(v.sendTest), v.testOtherSinks)...)
 	}
 	return diagnosis, nil
 }

@@ -247,7 +247,7 @@ func TestATestIsSentOnlyOnRequestAndPassesFilters(t *testing.T) {
 	if len(w.published) > 0 {
 		t.Fatal("published unasked")
 	}
-	if trouble, _ := w.examine(t, true); trouble != "" || len(w.published) != 2 || *w.published[0].TopicArn == *w.published[1].TopicArn {
+	if trouble, _ := w.examine(t, true); trouble != "warning test-message other sinks" || len(w.published) != 2 || *w.published[0].TopicArn == *w.published[1].TopicArn {
 		t.Fatalf("%s, with %d published", trouble, len(w.published))
 	}
 	alert := finding.Notice{Cluster: w.records[0].Ledger.Cluster, Updates: []finding.Update{{

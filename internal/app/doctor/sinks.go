@@ -136,8 +136,7 @@ func (v *visit) sendTest(ctx context.Context, held inventory) []report.Checkup {
 			TopicArn: &t.arn, Subject: aws.String(testSubject + where), Message: &body, MessageAttributes: v.testAttributes(held),
 		})
 		if err != nil {
-			return p.is(report.Undetermined, "Doctor could not send the message: "+Reason(err),
-				"Doctor sends it with your credentials, which need sns:Publish, and kms:Decrypt and kms:GenerateDataKey* on the topics' key.")
+			return p.is(report.Undetermined, "Doctor could not send the message: "+Reason(err), "Doctor sends it with your credentials. "+sendTestPolicyAdvice)
 		}
 		return p.ok(fmt.Sprintf("sent; look for %q", testSubject+where))
 	})

@@ -53,7 +53,7 @@ var budgets = map[string]budget{
 	"sqs":                     {perSecond: 300, burst: 300},
 
 	"cloudformation": occasional, "events": occasional, "lambda": occasional, "securityhub": occasional,
-	"cloudtrail": occasional, "sns": occasional, "ssm": occasional, "sts": occasional,
+	"cloudtrail": occasional, "secretsmanager": occasional, "sns": occasional, "ssm": occasional, "sts": occasional,
 }
 
 // bucket names what AWS counts together.

@@ -12,9 +12,10 @@ const (
 	KeepsSnapshots     Feature = "snapshots"
 	StoresSuppressions Feature = "suppress"
 	AuditsOnRequest    Feature = "audit"
+	TestsSinks         Feature = "send-test"
 )
 
 // Features is this release's OutputFeatures.
 func Features() string {
-	return string(KeepsSnapshots + "," + StoresSuppressions + "," + AuditsOnRequest)
+	return string(KeepsSnapshots + "," + StoresSuppressions + "," + AuditsOnRequest + "," + TestsSinks)
 }

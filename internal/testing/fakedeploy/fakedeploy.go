@@ -60,6 +60,7 @@ func New(t *testing.T) *Deployment {
 	d.Auditor.Store, d.Auditor.Outboxes, d.Auditor.Snapshots = audit, audit, audit
 	d.Sweeper.Store, d.Sweeper.Outboxes, d.Sweeper.Journals = sweep, sweep, sweep
 	d.Auditor.Suppressions, d.Sweeper.Suppressions = audit, sweep
+	d.Auditor.Canaries, d.Auditor.Regions = audit, d.Sweeper.Regions
 	d.Account.Put(d.Prod.Snapshot)
 	d.Pass(settling)
 	return d
