@@ -81,7 +81,7 @@ func (s IdleSuppression) Why() string {
 	if s.Ended {
 		return fmt.Sprintf("The suppression %s ended on %s.", s.Suppression, s.Until)
 	}
-	return fmt.Sprintf("The suppression %s matches no finding.", joined(" ", s.ID, s.Suppression.String()))
+	return fmt.Sprintf("The suppression %s matches no finding.", joined(" ", s.ID, s.String()))
 }
 
 // HoldingsJSON writes the holdings for programs, worst first.

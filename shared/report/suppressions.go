@@ -71,7 +71,7 @@ func SuppressionsText(w io.Writer, all Suppressions) error {
 }
 
 func (p *page) listedSuppression(s ListedSuppression) {
-	p.lines(plain(cmp.Or(s.ID, deployment.ConfigFile)+" "+s.Suppression.String()) + onlyIf(!s.IsActive, ": ENDED"))
+	p.lines(plain(cmp.Or(s.ID, deployment.ConfigFile)+" "+s.String()) + onlyIf(!s.IsActive, ": ENDED"))
 	p.indent = "  "
 	p.row("Reason", p.cell(oneLine(s.Reason))...)
 	p.row("Until", "the end of "+plain(s.Until)+" UTC")

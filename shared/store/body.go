@@ -7,15 +7,27 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 )
 
 func zipJSON[T any](value T) ([]byte, error) {
+	return zip(func(w io.Writer) error { return json.NewEncoder(w).Encode(value) })
+}
+
+func zipText(text string) ([]byte, error) {
+	return zip(func(w io.Writer) error {
+		_, err := io.WriteString(w, text)
+		return err
+	})
+}
+
+func zip(write func(io.Writer) error) ([]byte, error) {
 	var body bytes.Buffer
 	zipper := gzip.NewWriter(&body)
-	err := errors.Join(json.NewEncoder(zipper).Encode(value), zipper.Close())
+	err := errors.Join(write(zipper), zipper.Close())
 	return body.Bytes(), err
 }
 

@@ -58,7 +58,7 @@ func (s *Audit) Keep(ctx context.Context, cluster engine.ClusterKey, healthy *sn
 	if len(recent) > 0 && recent[0].State == head.State && head.TakenAt.Sub(recent[0].TakenAt) < snapshotRenewal {
 		return nil
 	}
-	body, err := zipJSON(json.RawMessage(mask.Secrets(string(state))))
+	body, err := zipText(mask.Secrets(string(state)))
 	head.Body = hash(body)
 	data, headErr := json.Marshal(head)
 	if err := errors.Join(err, headErr); err != nil {
