@@ -26,7 +26,8 @@ func TestTheReleasedNamesHold(t *testing.T) {
 }
 
 var (
-	commandList = regexp.MustCompile(`(?s)Available Commands:\n(.*?)\n\n`)
+	// commandLine holds under any heading of the help.
+	commandLine = regexp.MustCompile(`(?m)^  ([a-z][a-z-]*) +[A-Z]`)
 	flagLine    = regexp.MustCompile(`(?m)^  (?:(-\w), |    )(--[\w-]+)( \S)?`)
 	targetLine  = regexp.MustCompile(`(?m)^([a-z][a-z-]*):`)
 )
@@ -54,10 +55,9 @@ func commandNames(t *testing.T, cli string, path ...string) []string {
 			}
 		}
 	}
-	if list := commandList.FindStringSubmatch(help); list != nil {
-		for _, sub := range firstWords(list[1]) {
-			names = append(names, commandNames(t, cli, slices.Concat(path, []string{sub})...)...)
-		}
+	_, usage, _ := strings.Cut(help, "Usage:")
+	for _, sub := range commandLine.FindAllStringSubmatch(usage, -1) {
+		names = append(names, commandNames(t, cli, slices.Concat(path, sub[1:])...)...)
 	}
 	return names
 }
