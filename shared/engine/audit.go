@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/eksaudit/eksaudit/internal/model/canary"
 	"github.com/eksaudit/eksaudit/shared/config"
 )
 
@@ -17,6 +18,7 @@ import (
 //  2. Scan: collect, index the footprint, run the checks and advance the ledger.
 //  3. Save, send each sink its pending updates, and save what arrived.
 //  4. Nudge the cluster again if something is left to settle.
+//  5. Keep the snapshot if the cluster is healthy.
 //
 // Any step can be repeated, so a crash repeats a message at worst.
 type Auditor struct {
@@ -33,6 +35,12 @@ type Auditor struct {
 	Regions []string
 	// Outboxes may be nil, and then people are sent every update. If it is set, the Sweeper's must be too.
 	Outboxes OutboxStore
+	// Snapshots may be nil, and then none is kept.
+	Snapshots SnapshotStore
+	// Suppressions may be nil, and then only the configuration's apply. If it is set, the Sweeper's must be too.
+	Suppressions SuppressionReader
+	// Canaries takes the outcome of a test of the sinks. Without it and Regions, there is no test.
+	Canaries CanaryStore
 }
 
 // Audit handles the body of one message. It fails only if the message should come again: a sink's
@@ -43,11 +51,19 @@ func (a *Auditor) Audit(ctx context.Context, message []byte) error {
 		logDropped(a.Log, a.Clock.Now(), "dropped a malformed queue message", len(message), err)
 		return nil
 	}
-	if nudge.Cluster == digestKey {
+	switch nudge.Cluster {
+	case digestKey:
 		a.sendDigests(ctx)
 		return nil
+	case sinkTestKey:
+		a.testSinks(ctx, canary.ID(nudge.Request))
+		return nil
 	}
-	if err := a.audit(ctx, nudge); err != nil {
+	current := *a
+	if current.Config, err = withSuppressions(ctx, a.Config, a.Suppressions); err == nil {
+		err = current.audit(ctx, nudge)
+	}
+	if err != nil {
 		return fmt.Errorf("audit %s: %w", nudge.Cluster, err)
 	}
 	return nil
@@ -67,7 +83,7 @@ func (a *Auditor) audit(ctx context.Context, nudge Nudge) error {
 	}
 	now := a.Clock.Now()
 	obsolete := nudge.obsolete(record.Status, now, a.Config.Timers)
-	if !reconfigured && (obsolete || now.Sub(record.Status.LookedAt) < a.Config.Timers.BusySightings) {
+	if !reconfigured && nudge.Request == "" && (obsolete || now.Sub(record.Status.LookedAt) < a.Config.Timers.BusySightings) {
 		recent, err := a.readRecent(ctx, nudge.Cluster, now)
 		if err != nil {
 			return err
@@ -84,16 +100,22 @@ func (a *Auditor) audit(ctx context.Context, nudge Nudge) error {
 	}
 	pace := newPace(read, a.Config.Timers)
 	formerly := record.Footprint
-	if err := a.scan(ctx, &record, read.changes(record, now), pace); err != nil {
+	seen, err := a.scan(ctx, &record, read.changes(record, now), pace)
+	if err != nil {
 		return err
 	}
+	record.noteScan(nudge)
 	if err := a.remember(ctx, &record, read, formerly); err != nil {
 		return err
 	}
 	if err := a.conclude(ctx, &record); err != nil {
 		return err
 	}
-	return a.followUp(ctx, record, nudge, pace)
+	if err := a.followUp(ctx, record, nudge, pace); err != nil {
+		return err
+	}
+	a.keepIfHealthy(ctx, record, seen, pace)
+	return nil
 }
 
 // conclude stores the record and delivers. A cluster that is gone and has no pending update is forgotten.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/eksaudit/eksaudit/events"
+	"github.com/eksaudit/eksaudit/shared/finding"
 	"github.com/eksaudit/eksaudit/shared/ledger"
 	"github.com/eksaudit/eksaudit/shared/snapshot"
 )
@@ -45,6 +46,8 @@ type Status struct {
 	// RefusedSince is when Security Hub began to answer finding.ErrRefused, and Refusal its latest error.
 	RefusedSince time.Time `json:"refusedSince,omitzero"`
 	Refusal      string    `json:"refusal,omitempty"`
+	// Paging is apart from FailingSince, which is for the other sinks.
+	Paging Paging `json:"paging,omitzero"`
 	// ConfigHash stands for the settings with which the record was saved, so that the sweep sees a change.
 	ConfigHash string `json:"configHash,omitempty"`
 }
@@ -70,4 +73,8 @@ type Record struct {
 	// was last seen, where they differ.
 	Settings *CheckSettings           `json:"settings,omitempty"`
 	SeenWith map[string]CheckSettings `json:"seenWith,omitempty"`
+	// Requests are the latest Nudge.Request ids that have had their scan, newest first.
+	Requests []string `json:"requests,omitempty"`
+	// Closed are the findings that closed in the minutes up to the last scan, newest first.
+	Closed []finding.Closed `json:"closed,omitempty"`
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/aws/smithy-go"
 
 	"github.com/eksaudit/eksaudit/internal/model/canary"
+	"github.com/eksaudit/eksaudit/internal/model/suppression"
 	"github.com/eksaudit/eksaudit/shared/engine"
 	"github.com/eksaudit/eksaudit/shared/store"
 )
@@ -16,6 +17,7 @@ import (
 type tableAPI interface {
 	Heartbeat(context.Context) (engine.Heartbeat, error)
 	Records(context.Context) ([]store.Loaded, error)
+	Suppressions(context.Context) ([]suppression.Stored, error)
 	CanarySteps(context.Context, canary.ID) ([]canary.Step, error)
 }
 
@@ -24,8 +26,8 @@ func refusedWith(err error, codes ...string) bool {
 	return is && slices.Contains(codes, refusal.ErrorCode())
 }
 
-// reason is the error without the request's id and the SDK's count of attempts.
-func reason(err error) string {
+// Reason is the error without the request's id and the SDK's count of attempts.
+func Reason(err error) string {
 	operation, ofCall := errors.AsType[*smithy.OperationError](err)
 	refusal, refused := errors.AsType[smithy.APIError](err)
 	if ofCall && refused {

@@ -87,7 +87,7 @@ func runChecks(ctx context.Context, checks ...check) []report.Checkup {
 func (v *visit) examine(ctx context.Context, sendTest bool) (report.Diagnosis, error) {
 	diagnosis := report.Diagnosis{Home: v.home, At: v.now}
 	switch err := v.locate(ctx); {
-	case errors.Is(err, errNoDeployment):
+	case errors.Is(err, ErrNoDeployment):
 		return diagnosis, err
 	case err != nil:
 		diagnosis.Checks = part{"stack", v.home}.unknown(couldNotRead("The stack", err) + " Doctor can check nothing else without it.")
@@ -107,7 +107,7 @@ func (v *visit) examine(ctx context.Context, sendTest bool) (report.Diagnosis, e
 	}
 	diagnosis.Checks = append(diagnosis.Checks, runChecks(ctx,
 		v.checkTrails, v.checkHomeRules, v.checkForwarders, withHeld(v.checkIAMEvents), v.checkMapping, v.checkSubscriptions,
-		withHeld(v.checkSecurityHub), v.checkHomeDeadLetters,
+		withHeld(v.checkSecurityHub), withHeld(v.checkPagerDuty), v.checkHomeDeadLetters,
 		withHeld(v.checkSweep), withHeld(v.checkClusters), withHeld(v.checkAWSAuth), withHeld(v.checkSuppressions),
 		withHeld(v.checkConfiguredClusters),
 	)...)
@@ -115,7 +115,7 @@ func (v *visit) examine(ctx context.Context, sendTest bool) (report.Diagnosis, e
 		return diagnosis, err
 	}
 	if sendTest {
-		diagnosis.Checks = append(diagnosis.Checks, v.sendTest(ctx, held())...)
+		diagnosis.Checks = append(diagnosis.Checks, runChecks(ctx, withHeld(v.sendTest), v.testOtherSinks)...)
 	}
 	return diagnosis, nil
 }
@@ -165,5 +165,5 @@ func (p part) unread(what string, err error) []report.Checkup {
 }
 
 func couldNotRead(what string, err error) string {
-	return what + " could not be read: " + strings.TrimSuffix(reason(err), ".") + "."
+	return what + " could not be read: " + strings.TrimSuffix(Reason(err), ".") + "."
 }
