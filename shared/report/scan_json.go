@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/eksaudit/eksaudit/internal/model/lists"
+	"github.com/eksaudit/eksaudit/internal/model/printable"
 	"github.com/eksaudit/eksaudit/shared/config"
 	"github.com/eksaudit/eksaudit/shared/finding"
 )
@@ -52,10 +53,4 @@ func clusterJSONOf(result finding.Result, account string) clusterJSON {
 	}
 }
 
-func writeDocument[T any](w io.Writer, document T) error {
-	data, err := encode(document, "  ")
-	if err == nil {
-		_, err = w.Write(append(data, '\n'))
-	}
-	return err
-}
+func writeDocument[T any](w io.Writer, document T) error { return printable.WriteJSON(w, document) }

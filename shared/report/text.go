@@ -6,59 +6,23 @@ package report
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
-	"unicode"
 	"unicode/utf8"
 
-	"github.com/mitchellh/go-wordwrap"
-
 	"github.com/eksaudit/eksaudit/internal/model/lists"
+	"github.com/eksaudit/eksaudit/internal/model/printable"
 	"github.com/eksaudit/eksaudit/internal/model/prose"
 )
 
 const (
-	// lineWidth fits a terminal, and a mail that has been quoted once.
-	lineWidth = 78
+	lineWidth = printable.LineWidth
 	ellipsis  = "..."
 )
 
-// invisible covers control characters, bidirectional and zero-width marks, and line separators.
-func invisible(r rune) bool {
-	if r < utf8.RuneSelf { // nearly all text, and far quicker than the tables
-		return unicode.IsControl(r)
-	}
-	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp)
-}
-
-// plain makes text into one line that shows all that it holds.
-func plain(text string) string {
-	if utf8.ValidString(text) && !strings.ContainsFunc(text, invisible) {
-		return text
-	}
-	var line strings.Builder
-	for _, r := range text {
-		if invisible(r) {
-			line.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		} else {
-			line.WriteRune(r)
-		}
-	}
-	return line.String()
-}
-
-// oneLine is plain with single spaces, so that nobody's text can line up as a labelled row.
-func oneLine(text string) string { return plain(prose.OneLine(text)) }
-
-// wrapped breaks each line of text between words.
-func wrapped(text string, width uint) []string {
-	var lines []string
-	for line := range strings.Lines(strings.TrimSpace(text)) {
-		lines = append(lines, strings.Split(wordwrap.WrapString(oneLine(line), width), "\n")...)
-	}
-	return lines
-}
+func plain(text string) string                 { return printable.Text(text) }
+func oneLine(text string) string               { return printable.Line(text) }
+func wrapped(text string, width uint) []string { return printable.Wrapped(text, width) }
 
 // clip cuts text to at most limit bytes, after a word unless that would lose most of the room.
 func clip(text string, limit int) string {
