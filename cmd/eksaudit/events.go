@@ -11,7 +11,9 @@ import (
 	"github.com/eksaudit/eksaudit/shared/report"
 )
 
-func historyCommands() []*cobra.Command { return []*cobra.Command{newSnapshot(), newEvents()} }
+func historyCommands() []*cobra.Command {
+	return []*cobra.Command{newChanges(), newSnapshot(), newEvents()}
+}
 
 func newEvents() *cobra.Command {
 	cmd := &cobra.Command{

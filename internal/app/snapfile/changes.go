@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/eksaudit/eksaudit/events"
+	"github.com/eksaudit/eksaudit/internal/model"
+	"github.com/eksaudit/eksaudit/internal/model/bearing"
 	"github.com/eksaudit/eksaudit/internal/model/lists"
 	"github.com/eksaudit/eksaudit/internal/model/ref"
 	"github.com/eksaudit/eksaudit/shared/checks"
@@ -24,8 +26,8 @@ const (
 	unrelated
 )
 
-// bearing leaves out the rest of the account's history, which a bug report should not spread.
-func bearing(changes []events.Change, snapshots []*snapshot.Snapshot) []events.Change {
+// worthSaving leaves out the rest of the account's history, which a bug report should not spread.
+func worthSaving(changes []events.Change, snapshots []*snapshot.Snapshot) []events.Change {
 	if len(changes) == 0 {
 		return nil
 	}
@@ -42,6 +44,10 @@ func bearsOn(s *snapshot.Snapshot, changes []events.Change) func(events.Change) 
 	}
 	whole := audit(changes)
 	ties := tiesOf(s, whole)
+	// No check may name the rule that another group lost, but questions about the snapshot do.
+	for _, change := range bearing.On(model.NewAudit(s, changes, config.Default()), nil) {
+		ties.blamed[change.EventID] = true
+	}
 	for limit := related; ; limit++ {
 		within := func(change events.Change) bool { return ties.inPlace(change) && ties.distance(change) <= limit }
 		if limit == unrelated || reflect.DeepEqual(audit(lists.Filter(changes, within)), whole) {
@@ -64,7 +70,7 @@ func tiesOf(s *snapshot.Snapshot, result finding.Result) ties {
 	for _, group := range s.Network.Groups.Items {
 		t.resources[ref.GroupName(group.Name)] = true
 	}
-	for _, arn := range ownRoles(s) {
+	for _, arn := range bearing.OwnRoles(s) {
 		t.roles[ref.Name(arn)] = arn != ""
 	}
 	for _, f := range result.Findings {
@@ -76,27 +82,6 @@ func tiesOf(s *snapshot.Snapshot, result finding.Result) ties {
 		}
 	}
 	return t
-}
-
-// ownRoles are those that the cluster and its pods call AWS with, and not its administrators'.
-func ownRoles(s *snapshot.Snapshot) []string {
-	arns := []string{s.Cluster.RoleARN, s.Cluster.AutoMode.NodeRoleARN}
-	for _, group := range s.Compute.NodeGroups.Items {
-		arns = append(arns, group.RoleARN)
-	}
-	for _, profile := range s.Compute.FargateProfiles.Items {
-		arns = append(arns, profile.RoleARN)
-	}
-	for _, role := range s.IAM.Profiles {
-		arns = append(arns, role.Value)
-	}
-	for _, addon := range s.Addons.Items {
-		arns = append(arns, addon.RoleARN)
-	}
-	for _, association := range s.PodIdentities.Items {
-		arns = append(arns, association.RoleARN, association.TargetRoleARN)
-	}
-	return arns
 }
 
 func (t ties) inPlace(change events.Change) bool {

@@ -40,7 +40,7 @@ func Write(w io.Writer, file File) error {
 	if err := file.validate(); err != nil {
 		return err
 	}
-	file.Changes = bearing(file.Changes, file.Snapshots)
+	file.Changes = worthSaving(file.Changes, file.Snapshots)
 	data, err := json.MarshalIndent(versioned{formatVersion, file}, "", "  ")
 	if err != nil {
 		return err
