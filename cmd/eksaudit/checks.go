@@ -2,14 +2,11 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"slices"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
-	"github.com/eksaudit/eksaudit/internal/app/manual"
 	"github.com/eksaudit/eksaudit/internal/model/lists"
 	"github.com/eksaudit/eksaudit/internal/model/spelling"
 	"github.com/eksaudit/eksaudit/shared/checks"
@@ -27,27 +24,6 @@ func newChecks() *cobra.Command {
 				fmt.Fprintf(table, "%s\t%s\n", check.ID, check.Summary)
 			}
 			return table.Flush()
-		},
-	}
-}
-
-func newExplain() *cobra.Command {
-	return &cobra.Command{
-		Use:               "explain ID",
-		Short:             "Print a check's page: the error, its cause, the fix, and what the check cannot see",
-		Example:           "  eksaudit explain network.node-to-api",
-		ValidArgsFunction: completeChecks,
-		RunE: func(cmd *cobra.Command, ids []string) error {
-			if len(ids) != 1 {
-				return errors.New("name one check; eksaudit checks lists them")
-			}
-			all := checks.All()
-			at := slices.IndexFunc(all, func(check checks.Check) bool { return check.ID == ids[0] })
-			if at < 0 {
-				return noSuchCheck(ids[0])
-			}
-			_, err := fmt.Fprint(cmd.OutOrStdout(), manual.Page(all[at]))
-			return err
 		},
 	}
 }
