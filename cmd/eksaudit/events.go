@@ -12,7 +12,7 @@ import (
 )
 
 func historyCommands() []*cobra.Command {
-	return []*cobra.Command{newChanges(), newSnapshot(), newEvents()}
+	return []*cobra.Command{newChanges(), newDiff(), newSnapshot(), newEvents()}
 }
 
 func newEvents() *cobra.Command {

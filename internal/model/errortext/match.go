@@ -25,6 +25,9 @@ func Checks(pasted string) []Match {
 	}
 	var tallies []tally
 	text := squeeze(clean(pasted))
+	for _, phrase := range lookAlikes {
+		text = strings.ReplaceAll(text, squeeze(phrase), "")
+	}
 	for _, known := range table {
 		phrase, found := known.foundIn(text)
 		if !found {

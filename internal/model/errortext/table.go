@@ -28,6 +28,7 @@ var table = []knownError{
 	{cause, "Unable to register node ... Unauthorized | kubelet ... Unauthorized | Failed to ensure lease exists ... Unauthorized", "access.node-role access.aws-auth iam.role-gone"},
 	{cause, "Unable to register node ... i/o timeout | :443/api/v1/nodes ... i/o timeout", noAPI},
 	{kind, `node "" not found | Error getting node ... not found`, "network.vpc-dns access.node-role network.node-to-api network.dhcp-options iam.node-join"},
+	{kind, "could not init cloud provider | error listing AWS instances", "network.way-out network.endpoint-missing iam.node-join iam.role-trust"},
 	{kind, "no such host", "network.vpc-dns network.dhcp-options network.endpoint-missing"},
 	{cause, "labels specified with --node-labels", "template.node-label"},
 	{cause, "Unhandled unknown content-type (application/node.eks.aws)", "template.karpenter-image template.bootstrap"},
@@ -62,19 +63,21 @@ var table = []knownError{
 	{kind, "FailedDiscoveryCheck | Metrics API not available | metrics.k8s.io ... unable to handle the request | unable to handle the request ... metrics.k8s.io", noWebhook},
 	{cause, ":53: i/o timeout | no servers could be reached", "network.dns network.acl capacity.no-node-for-coredns"},
 	{kind, "Temporary failure in name resolution | EAI_AGAIN", "network.dns capacity.no-node-for-coredns network.vpc-dns"},
-	{kind, ":443: i/o timeout | :443: connect: connection timed out", noWayOut + " network.node-to-api network.allow-list"},
+	{kind, ":443: i/o timeout | :443: connect: connection timed out | Connect timeout on endpoint URL", noWayOut + " network.node-to-api network.allow-list"},
 	{cause, "172.20.0.1:443: i/o timeout | 10.100.0.1:443: i/o timeout", noAPI},
 	{cause, "because no VPC endpoint policy allows | explicit deny in a VPC endpoint policy", "network.endpoint-refuses"},
 
 	// Pods
 	{kind, "ImagePullBackOff | ErrImagePull | Failed to pull image", "iam.node-image-pull " + noWayOut + " iam.pull-through-cache"},
-	{cause, "no basic auth credentials | dkr.ecr ... 403 Forbidden | dkr.ecr ... 401 Unauthorized | not authorized to perform: ecr:", "iam.node-image-pull network.endpoint-refuses iam.pull-through-cache"},
+	{cause, "no basic auth credentials | dkr.ecr ... 403 Forbidden | dkr.ecr ... 401 Unauthorized | not authorized to perform: ecr:",
+		"iam.node-image-pull network.endpoint-missing network.endpoint-refuses iam.pull-through-cache"},
 	{cause, "ErrImagePull ... not found | Failed to pull image ... dkr.ecr ... not found | ecr:BatchImportUpstreamImage", "iam.pull-through-cache"},
-	{cause, "Failed to pull image ... i/o timeout | ErrImagePull ... i/o timeout", noWayOut},
+	{cause, "Failed to pull image ... i/o timeout | ErrImagePull ... i/o timeout | Failed to pull image ... TLS handshake timeout", noWayOut},
 	{kind, "failed to assign an IP address to container", noAddress},
 	{cause, "InsufficientFreeAddresses | not enough free addresses | InsufficientCidrBlocks", "capacity.subnet-exhausted capacity.subnet-low"},
 	{cause, "eniconfig is not available", "network.eni-config"},
-	{kind, "aws-node ... CrashLoopBackOff | failed to connect service :50051 | 127.0.0.1:50051", "iam.cni network.node-to-api network.way-out network.eni-config"},
+	{kind, "aws-node ... CrashLoopBackOff | failed to connect service :50051 | 127.0.0.1:50051 | waiting for IPAM",
+		"iam.cni network.node-to-api network.way-out network.endpoint-missing network.endpoint-refuses network.eni-config"},
 	{kind, "no nodes available to schedule pods", "capacity.auto-mode-off capacity.no-node-for-coredns"},
 	{kind, "had untolerated taint | that the pod didn't tolerate | InsufficientNumberOfReplicas", "capacity.no-node-for-coredns health.issue"},
 	{kind, "pod didn't trigger scale-up | No expansion options", "capacity.autoscaler-tags iam.addon"},
@@ -83,9 +86,10 @@ var table = []knownError{
 
 	// Signing in
 	{cause, "You must be logged in to the server | the server has asked for the client to provide credentials | " +
-		"doesn't have access to Kubernetes objects on this cluster", noSignIn},
+		"have access to Kubernetes objects", noSignIn},
 	{symptom, "Error: Unauthorized | (Unauthorized) | Kubernetes cluster unreachable", noSignIn + " access.node-role"},
 	{kind, "Error from server (Forbidden) | is forbidden: User", "access.useless-entry access.no-admin access.aws-auth"},
+	{cause, `is forbidden: User "system:node:`, "access.node-role access.aws-auth network.vpc-dns"},
 	{cause, "access entry resource is already in use", "calls.access-entry-conflict"},
 
 	// Credentials
@@ -97,13 +101,15 @@ var table = []knownError{
 	{cause, "EKS does not have permissions to assume the associated role", "identity.pod-identity-trust"},
 	{cause, "eks-auth:AssumeRoleForPodIdentity", "iam.node-pod-identity"},
 	{cause, "no EC2 IMDS role found", noCredential},
-	{kind, "NoCredentialProviders | Unable to locate credentials | EC2MetadataError | from ec2metadata", noCredential},
+	{kind, "NoCredentialProviders | Unable to locate credentials | Could not load credentials from any providers | Unable to load credentials", noCredential},
+	{cause, "EC2MetadataError | from EC2Metadata | from instance metadata | ec2imds: GetMetadata | 169.254.169.254 ... timeout", "identity.metadata-hops"},
 	{symptom, "failed to refresh cached credentials", "identity.metadata-hops identity.service-account-trust iam.node-pod-identity identity.pod-identity-trust identity.no-agent"},
 
 	// Denials
 	{kind, "is not authorized to perform | UnauthorizedOperation | AccessDenied", denied},
 	{symptom, "UnauthorizedOperation", "iam.addon iam.cni iam.node-join iam.auto-mode iam.cluster-role"},
 	{symptom, "AccessDenied", "iam.role-trust"},
+	{kind, "assumed-role/ ... /i- ... is not authorized to perform", "identity.pods-need-restart iam.addon identity.no-agent"},
 	{kind, "not authorized to perform ... :Describe", "calls.read-denied"},
 	{cause, "explicit deny in a service control policy | because no service control policy allows", "iam.scp"},
 	{cause, "iam:CreateServiceLinkedRole | ServiceLinkedRoleCreationNotPermitted", "iam.linked-role"},
@@ -125,7 +131,9 @@ var table = []knownError{
 	{symptom, "FailedBuildModel | Failed build model", "loadbalancer.request loadbalancer.subnet-discovery iam.addon"},
 
 	// Storage
-	{kind, "Waiting for a volume to be created | no storage class is set | unbound immediate PersistentVolumeClaims", "storage.claim-waits iam.addon"},
+	{kind, "Waiting for a volume to be created | no storage class is set | storageclass.storage.k8s.io ... not found | unbound immediate PersistentVolumeClaims", "storage.claim-waits iam.addon"},
+	{kind, "failed to provision volume | could not create volume", "iam.addon identity.metadata-hops identity.service-account-trust network.endpoint-missing storage.volume-key"},
+	{symptom, "Unable to attach or mount volumes | Unable to mount volumes for pod", "storage.nfs-port storage.mount-target iam.addon"},
 	{cause, "InvalidVolume.NotFound", "storage.volume-key"},
 	{cause, "access denied by server while mounting", "storage.file-system-policy"},
 	{cause, "Failed to resolve ... .efs.", "storage.mount-target network.vpc-dns"},
@@ -134,6 +142,10 @@ var table = []knownError{
 
 	// EKS's own reports
 	{cause, "KmsKeyDisabled | KmsKeyMarkedForDeletion | KmsKeyNotFound | KmsGrantRevoked", "health.secrets-key"},
+	{kind, "EKS Add-On ... timeout while waiting for state", "capacity.no-node-for-coredns health.issue iam.node-image-pull network.way-out"},
 	{symptom, "DEGRADED | CREATE_FAILED", "health.issue"},
 	{symptom, "EKS ... update ... unexpected state 'Failed'", "health.update-failed"},
 }
+
+// lookAlikes hold a known error, but no check's fault gives them: Kubernetes's own users are not EKS's to admit.
+var lookAlikes = []string{`is forbidden: User "system:serviceaccount:`, `is forbidden: User "system:anonymous"`}

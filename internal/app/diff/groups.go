@@ -1,0 +1,221 @@
+package diff
+
+import (
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/eksaudit/eksaudit/events"
+	"github.com/eksaudit/eksaudit/internal/model"
+	"github.com/eksaudit/eksaudit/internal/model/lists"
+	"github.com/eksaudit/eksaudit/internal/model/prose"
+	"github.com/eksaudit/eksaudit/shared/reach"
+	"github.com/eksaudit/eksaudit/shared/snapshot"
+)
+
+// member is an end with its security groups' rules, which say what ports are worth asking about.
+type member struct {
+	end
+	// placed is false for another group, whose interfaces may be in any subnet of the VPC.
+	placed          bool
+	ingress, egress ruleSet
+	// moved is set where its groups or subnets differ, so that any rule may matter.
+	moved bool
+}
+
+// ruleSet is the rules of one direction in either snapshot, and those that only one has.
+type ruleSet struct{ all, changed []snapshot.Rule }
+
+// rulesOf spells out prefix lists, so that an edit of one shows as a changed rule.
+func rulesOf(a *model.Audit, groupIDs []string, direction reach.Direction) (rules []snapshot.Rule) {
+	for _, id := range groupIDs {
+		group := a.Reach.Group(id).Value
+		if group == nil {
+			continue
+		}
+		for _, rule := range map[reach.Direction][]snapshot.Rule{reach.Ingress: group.Ingress, reach.Egress: group.Egress}[direction] {
+			list := a.Network.PrefixLists[rule.PrefixListID]
+			if list.State != snapshot.Present {
+				rules = append(rules, rule)
+			}
+			for _, block := range list.Value.CIDRs {
+				rules = append(rules, snapshot.Rule{Traffic: rule.Traffic, CIDR: block})
+			}
+		}
+	}
+	return rules
+}
+
+// without keeps the items that the other list lacks.
+func without[T comparable](items, other []T) []T {
+	has := make(map[T]bool, len(other))
+	for _, item := range other {
+		has[item] = true
+	}
+	return lists.Filter(items, func(item T) bool { return !has[item] })
+}
+
+func inOnlyOne[T comparable](a, b []T) []T { return append(without(a, b), without(b, a)...) }
+
+func (c *comparison) memberOf(e end, placed bool, blocks []netip.Prefix) *member {
+	rules := func(direction reach.Direction) ruleSet {
+		inVPC := func(rule snapshot.Rule) bool {
+			return !rule.CIDR.IsValid() || slices.ContainsFunc(blocks, rule.CIDR.Overlaps)
+		}
+		was, is := lists.Filter(rulesOf(c.old, e.old.GroupIDs, direction), inVPC), lists.Filter(rulesOf(c.new, e.new.GroupIDs, direction), inVPC)
+		return ruleSet{lists.Unique(slices.Concat(was, is)), inOnlyOne(was, is)}
+	}
+	moved := !lists.SameMembers(e.old.GroupIDs, e.new.GroupIDs) || !lists.SameMembers(e.old.SubnetIDs, e.new.SubnetIDs)
+	return &member{end: e, placed: placed, ingress: rules(reach.Ingress), egress: rules(reach.Egress), moved: moved}
+}
+
+// about keeps the rules that do not name some other group.
+func (m *member) about(rules []snapshot.Rule) []snapshot.Rule {
+	return lists.Filter(rules, func(rule snapshot.Rule) bool {
+		return rule.GroupID == "" || slices.Contains(m.old.GroupIDs, rule.GroupID) || slices.Contains(m.new.GroupIDs, rule.GroupID)
+	})
+}
+
+func trafficOf(rules []snapshot.Rule) []snapshot.Traffic {
+	return lists.Map(rules, func(rule snapshot.Rule) snapshot.Traffic { return rule.Traffic })
+}
+
+// groupFlows compares what security groups allow among the cluster's parts, and between those and every other group.
+func (c *comparison) groupFlows() {
+	if !bothWhole(c, "security groups", c.old.Network.Groups, c.new.Network.Groups) || !bothWhole(c, "subnets", c.old.Network.Subnets, c.new.Network.Subnets) {
+		return
+	}
+	subnets := c.commonSubnets()
+	blocks := lists.FlatMap(subnets, func(subnet snapshot.Subnet) []netip.Prefix { return []netip.Prefix{subnet.IPv4, subnet.IPv6} })
+	own := lists.Map(c.clusterEnds(), func(e end) *member { return c.memberOf(e, true, blocks) })
+	carried := slices.Concat(model.GroupsOf(c.old.Nodes), model.GroupsOf(c.new.Nodes), own[0].old.GroupIDs, own[0].new.GroupIDs)
+	ids := lists.Map(slices.Concat(c.old.Network.Groups.Items, c.new.Network.Groups.Items), func(group snapshot.SecurityGroup) string { return group.ID })
+	var flows []flow
+	for _, id := range without(lists.Sorted(ids), carried) {
+		members := reach.End{GroupIDs: []string{id}, SubnetIDs: model.IDsOf(subnets)}
+		other := c.memberOf(end{name: id, ids: []string{id}, old: members, new: members}, false, blocks)
+		for _, part := range own {
+			flows = append(append(flows, c.flowsBetween(part, other)...), c.flowsBetween(other, part)...)
+		}
+	}
+	for _, from := range own {
+		for _, to := range own {
+			if from.name != planeName || to.name != planeName {
+				flows = append(flows, c.flowsBetween(from, to)...)
+			}
+		}
+	}
+	c.addFlows(flows, "Security groups", func(f flow) []events.Change {
+		return c.blameRules(f.effect, f.from.new, f.to.new, lists.Map(f.traffic, portOf))
+	})
+}
+
+func (c *comparison) commonSubnets() []snapshot.Subnet {
+	common := lists.Filter(c.new.Network.Subnets.Items, func(subnet snapshot.Subnet) bool { return c.old.Reach.Subnet(subnet.ID).State == snapshot.Present })
+	return slices.SortedFunc(slices.Values(common), func(a, b snapshot.Subnet) int { return strings.Compare(a.ID, b.ID) })
+}
+
+// flowsBetween asks the model only about the ports of rules that differ.
+func (c *comparison) flowsBetween(from, to *member) (flows []flow) {
+	moved := from.moved || to.moved
+	if !moved && len(from.egress.changed)+len(to.ingress.changed) == 0 {
+		return nil
+	}
+	all := slices.Concat(to.about(from.egress.all), from.about(to.ingress.all))
+	changed := all
+	if !moved {
+		changed = slices.Concat(to.about(from.egress.changed), from.about(to.ingress.changed))
+	}
+	if len(changed) == 0 || len(from.about(to.ingress.all)) == 0 || c.newGroupByAddress(from, to) {
+		return nil
+	}
+	byAddress := slices.ContainsFunc(all, func(rule snapshot.Rule) bool { return rule.GroupID == "" && rule.CIDR.Bits() != 0 })
+	turns := turnsOver(spans(trafficOf(changed), trafficOf(all)), func(port reach.Port) turn {
+		was := c.passageOf(c.old, reach.Flow{From: from.old, To: to.old, Ports: []reach.Port{port}}, byAddress)
+		is := c.passageOf(c.new, reach.Flow{From: from.new, To: to.new, Ports: []reach.Port{port}}, byAddress)
+		return was.turnTo(is, from, to)
+	})
+	for t, traffic := range turns.All {
+		flows = append(flows, flow{t, &from.end, &to.end, traffic})
+	}
+	return flows
+}
+
+// newGroupByAddress passes over a group that only one snapshot has, as a source that no rule of the cluster names.
+// Its members' addresses were allowed before it was made, and still are once it is gone.
+func (c *comparison) newGroupByAddress(from, to *member) bool {
+	id := from.name
+	return !from.placed && c.old.Reach.Group(id).State != c.new.Reach.Group(id).State &&
+		!slices.ContainsFunc(to.ingress.all, func(rule snapshot.Rule) bool { return rule.GroupID == id })
+}
+
+// passage says for which subnets of its two ends a flow passes. Each end's rules go by the other's addresses alone.
+type passage struct {
+	answer
+	from, to []string
+}
+
+func (c *comparison) passageOf(a *model.Audit, f reach.Flow, byAddress bool) passage {
+	if slices.ContainsFunc([]reach.End{f.From, f.To}, func(e reach.End) bool {
+		return len(e.GroupIDs) == 1 && a.Reach.Group(e.GroupIDs[0]).State == snapshot.Absent
+	}) {
+		return passage{answer: answer{verdict: reach.Blocked}}
+	}
+	best := passage{answer: answer{verdict: reach.Blocked}}
+	for _, f.IPv6 = range c.families() {
+		whole := a.Reach.ThroughGroups(f)
+		switch {
+		case whole.Verdict != reach.Blocked:
+			if whole.Verdict < best.verdict {
+				best = passage{answer{whole.Verdict, whole.Reason}, f.From.SubnetIDs, f.To.SubnetIDs}
+			}
+		case byAddress && best.verdict == reach.Blocked:
+			from := passingSubnets(a, f, whole, reach.Ingress)
+			if to := passingSubnets(a, f, whole, reach.Egress); len(from) > 0 && len(to) > 0 {
+				best = passage{answer{verdict: reach.Open}, from, to}
+			}
+		}
+	}
+	return best
+}
+
+// passingSubnets are those of the source that the target's ingress allows, or those of the target that the source's egress does.
+func passingSubnets(a *model.Audit, f reach.Flow, whole reach.GroupAnswer, direction reach.Direction) []string {
+	lacks := func(answer reach.GroupAnswer) bool {
+		return slices.ContainsFunc(answer.Gaps, func(gap reach.Gap) bool { return gap.Direction == direction })
+	}
+	peer := map[reach.Direction]*reach.End{reach.Ingress: &f.From, reach.Egress: &f.To}[direction]
+	if !lacks(whole) {
+		return peer.SubnetIDs
+	}
+	return lists.Filter(peer.SubnetIDs, func(id string) bool {
+		peer.SubnetIDs = []string{id}
+		return !lacks(a.Reach.ThroughGroups(f))
+	})
+}
+
+// turnTo also finds a flow that closes or opens for only some subnets. That is sure for the cluster's own, and
+// unknown for those in which another group may have no member.
+func (was passage) turnTo(is passage, from, to *member) turn {
+	t := turnOf(was.answer, is.answer)
+	if t != (turn{}) || is.verdict == reach.Blocked {
+		return t
+	}
+	for _, side := range []struct {
+		*member
+		was, is []string
+	}{{from, was.from, is.from}, {to, was.to, is.to}} {
+		// A subnet that the end has only in one snapshot counts where it is closed.
+		lost := without(without(side.new.SubnetIDs, side.is), without(side.old.SubnetIDs, side.was))
+		gained := without(without(side.is, side.was), without(side.new.SubnetIDs, side.old.SubnetIDs))
+		switch {
+		case !side.placed && len(lost)+len(gained) > 0:
+			t = turn{unknown: "the rules changed for some subnets, and a snapshot does not show which the group's members are in"}
+		case len(lost) > 0:
+			return turn{effect: Lost, subnets: prose.Some(lost...)}
+		case len(gained) > 0:
+			t = turn{effect: Gained, subnets: prose.Some(gained...)}
+		}
+	}
+	return t
+}

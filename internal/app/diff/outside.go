@@ -1,0 +1,70 @@
+package diff
+
+import (
+	"net/netip"
+	"slices"
+
+	"go4.org/netipx"
+
+	"github.com/eksaudit/eksaudit/events"
+	"github.com/eksaudit/eksaudit/internal/model/lists"
+	"github.com/eksaudit/eksaudit/shared/reach"
+	"github.com/eksaudit/eksaudit/shared/snapshot"
+)
+
+// outsideRules compares what the cluster's security groups allow beyond the VPC: the internet, an office, another VPC.
+func (c *comparison) outsideRules() {
+	if !c.old.Network.Groups.Complete || !c.new.Network.Groups.Complete {
+		return // groupFlows has said so
+	}
+	var flows []flow
+	for _, part := range c.clusterEnds() {
+		for _, direction := range []reach.Direction{reach.Egress, reach.Ingress} {
+			flows = append(flows, c.beyondVPC(&part, direction)...)
+		}
+	}
+	c.addFlows(flows, "Security groups", func(f flow) []events.Change {
+		return c.blameRules(f.effect, f.from.new, f.to.new, lists.Map(f.traffic, portOf))
+	})
+}
+
+func (c *comparison) beyondVPC(part *end, direction reach.Direction) (flows []flow) {
+	was, is := rulesOf(c.old, part.old.GroupIDs, direction), rulesOf(c.new, part.new.GroupIDs, direction)
+	changed := lists.Filter(inOnlyOne(was, is), func(rule snapshot.Rule) bool {
+		inside := slices.ContainsFunc(c.new.Network.VPC.Value.CIDRs, func(vpc netip.Prefix) bool { return vpc.Bits() <= rule.CIDR.Bits() && vpc.Overlaps(rule.CIDR) })
+		return rule.CIDR.IsValid() && !inside && (rule.CIDR.Addr().Is4() || c.new.Cluster.IPv6)
+	})
+	for block, rules := range lists.GroupBy(changed, func(rule snapshot.Rule) netip.Prefix { return rule.CIDR.Masked() }).All {
+		peer := &end{name: block.String()}
+		turns := turnsOver(spans(trafficOf(rules), trafficOf(slices.Concat(was, is))), func(port reach.Port) turn {
+			return turnOf(allowsAll(was, port, block), allowsAll(is, port, block))
+		})
+		for t, traffic := range turns.All {
+			f := flow{t, part, peer, traffic}
+			if direction == reach.Ingress {
+				f.from, f.to = peer, part
+			}
+			flows = append(flows, f)
+		}
+	}
+	return flows
+}
+
+// allowsAll adds the rules up, so that splitting a block in two is no change.
+func allowsAll(rules []snapshot.Rule, port reach.Port, block netip.Prefix) answer {
+	var allowed netipx.IPSetBuilder
+	lacking := answer{verdict: reach.Blocked}
+	for _, rule := range rules {
+		switch {
+		case !holds(rule.Traffic, snapshot.Traffic{Protocol: port.Protocol, From: port.Number, To: port.Number}):
+		case rule.PrefixListID != "":
+			lacking = answer{reach.Unknown, "prefix list " + rule.PrefixListID + " is unknown"}
+		case rule.CIDR.IsValid():
+			allowed.AddPrefix(rule.CIDR)
+		}
+	}
+	if all, _ := allowed.IPSet(); all.ContainsPrefix(block) { // only an invalid prefix is an error
+		return answer{verdict: reach.Open}
+	}
+	return lacking
+}

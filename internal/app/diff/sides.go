@@ -1,0 +1,54 @@
+package diff
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/eksaudit/eksaudit/events"
+	"github.com/eksaudit/eksaudit/internal/app/scan"
+	"github.com/eksaudit/eksaudit/internal/app/snapfile"
+	"github.com/eksaudit/eksaudit/internal/model/lists"
+	"github.com/eksaudit/eksaudit/internal/model/prose"
+	"github.com/eksaudit/eksaudit/shared/snapshot"
+)
+
+// Side is one of the two states to compare, with the changes that were read with it.
+type Side struct {
+	Snapshot *snapshot.Snapshot
+	Changes  []events.Change
+}
+
+// Load takes a side from a snapshot file.
+func Load(path string, request scan.Request) (Side, error) {
+	inventory, err := scan.Load(path, request)
+	if err != nil {
+		return Side{}, err
+	}
+	if len(inventory.Clusters) > 1 {
+		names := lists.Map(inventory.Clusters, func(c scan.Cluster) string { return fmt.Sprintf("%q", c.Snapshot.Cluster.ARN) })
+		return Side{}, fmt.Errorf("%s holds %d clusters; choose %s with --cluster", path, len(names), prose.Or(lists.First(names, prose.MostNamed)...))
+	}
+	return Side{inventory.Clusters[0].Snapshot, inventory.Changes}, nil
+}
+
+// Live takes a side from a read of one cluster.
+func Live(inventory *scan.Inventory) (Side, error) {
+	if len(inventory.Clusters) != 1 {
+		return Side{}, errors.New("name one cluster, by its ARN if several regions have the name")
+	}
+	if cluster := inventory.Clusters[0]; cluster.Err != nil {
+		return Side{}, cluster.Err
+	}
+	saved, err := snapfile.AsSaved(inventory.Clusters[0].Snapshot)
+	return Side{saved, inventory.Changes}, err
+}
+
+// Again narrows a request to a snapshot's cluster, and adds the opt-in reads that the snapshot has.
+func Again(request scan.Request, s *snapshot.Snapshot) scan.Request {
+	request.Clusters = scan.Selectors{{Name: s.Cluster.Name, Region: s.Cluster.Region, Account: s.Cluster.Account}}
+	settings := &request.Settings
+	settings.AWSAuth = settings.AWSAuth || s.Cluster.AuthMode != snapshot.AuthAPI && s.Access.AWSAuth.State != snapshot.Unknown
+	settings.Kubernetes = settings.Kubernetes || s.Kubernetes.State != snapshot.Unknown
+	settings.SCPs = settings.SCPs || s.Organization.State != snapshot.Unknown
+	return request
+}
