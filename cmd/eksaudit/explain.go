@@ -114,6 +114,7 @@ func (f *explainFlags) runChecks(cmd *cobra.Command, explanation explain.Explana
 		profile = f.ProfileUsed()
 	}
 	result, out := explanation.Run(inventory, request.Settings, profile), cmd.OutOrStdout()
+	result.Next = append(result.Next, explain.Command("changes", f.where()))
 	if *f.output == "json" {
 		err = result.JSON(out)
 	} else {

@@ -95,6 +95,8 @@ type comparison struct {
 	// between are the successful changes from one snapshot to the other, oldest first.
 	between []events.Change
 	pairs   []pair
+	// told are the ports of each node set whose needed flow has a line already.
+	told map[portOfSet]bool
 }
 
 // Compare fails for snapshots of different clusters.
@@ -103,7 +105,7 @@ func Compare(in Input) (Report, error) {
 	if was.Name != is.Name || was.Region != is.Region || was.Account != is.Account {
 		return Report{}, fmt.Errorf("the snapshots are of different clusters, %q and %q; diff compares one cluster at two times", was.ARN, is.ARN)
 	}
-	c := &comparison{settings: in.Config, names: changes.NamesOf(in.Old), Report: Report{
+	c := &comparison{settings: in.Config, told: map[portOfSet]bool{}, names: changes.NamesOf(in.Old), Report: Report{
 		SchemaVersion: 1, Cluster: is.Name, Region: is.Region, OldTakenAt: in.Old.TakenAt, NewTakenAt: in.New.TakenAt, Differences: []Difference{},
 	}}
 	for id, name := range changes.NamesOf(in.New) {
@@ -135,6 +137,16 @@ func (c *comparison) add(d Difference, causes []events.Change) {
 
 func (c *comparison) unknown(format string, args ...any) {
 	c.Unknown = append(c.Unknown, fmt.Sprintf(format, args...))
+}
+
+// mayBeMore says why the snapshots may lack some things. What both lack alike was not compared; a failed read is unknown already.
+func (c *comparison) mayBeMore(what string, whyOld, whyNew []string) {
+	for _, why := range inOnlyOne(whyOld, whyNew) {
+		c.unknown("there may be more %s: %s", what, why)
+	}
+	for _, why := range without(whyOld, inOnlyOne(whyOld, whyNew)) {
+		c.NotCompared = append(c.NotCompared, "any more "+what+" ("+why+")")
+	}
 }
 
 // bothWhole reports whether a list is complete in both snapshots, and says so if it is not.

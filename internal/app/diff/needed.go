@@ -35,6 +35,13 @@ type traced struct {
 	path []string
 }
 
+// portOfSet is a port of a needed flow that closed or opened.
+type portOfSet struct {
+	effect Effect
+	set    string
+	port   reach.Port
+}
+
 var fromBest = []finding.FlowState{"", finding.FlowOpen, finding.FlowUnknown, finding.FlowBlocked}
 
 func worstOf(a *model.Audit, set *model.NodeSet, traces []*model.Trace, kind finding.FlowKind) (t traced) {
@@ -103,6 +110,13 @@ func (c *comparison) neededFlows() {
 			d.Effect, d.Summary = Gained, prose.Capital(flow)+" is open"
 		}
 		if d.Effect != "" {
+			for _, t := range alike {
+				for _, port := range t.is.ports {
+					if key.kind != finding.ToInternet && key.kind != finding.ToEndpoints {
+						c.told[portOfSet{d.Effect, t.new.String(), port}] = true
+					}
+				}
+			}
 			d.Resources = lists.FlatMap(alike, func(t turned) []string { return t.new.Resources })
 			path := lists.FlatMap(alike, func(t turned) []string { return slices.Concat(t.was.path, t.is.path) })
 			c.add(d, c.blameNeed(d.Effect, key.kind, alike[0].pair, slices.Concat(was.ports, is.ports), lists.Unique(path)))

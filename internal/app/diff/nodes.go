@@ -48,9 +48,7 @@ func pairsOf(before, after *model.Audit) (pairs []pair) {
 var computeKinds = []events.Kind{events.KindNodeGroup, events.KindScalingGroup, events.KindFargateProfile}
 
 func (c *comparison) nodeSets() {
-	for _, why := range slices.Concat(c.old.UnknownNodes, c.new.UnknownNodes) {
-		c.unknown("there may be more node sets: %s", why)
-	}
+	c.mayBeMore("node sets", c.old.UnknownNodes, c.new.UnknownNodes)
 	c.onlyIn(c.old, c.new, Lost, "was removed")
 	c.onlyIn(c.new, c.old, Changed, "was added")
 	for _, p := range c.pairs {
@@ -70,7 +68,11 @@ func (c *comparison) nodeSets() {
 func (c *comparison) onlyIn(has, lacks *model.Audit, effect Effect, verb string) {
 	names := lists.Map(lacks.Nodes, (*model.NodeSet).String)
 	for _, set := range has.Nodes {
-		if declared(set) && !slices.Contains(names, set.String()) && len(lacks.UnknownNodes) == 0 {
+		switch {
+		case !declared(set) || slices.Contains(names, set.String()):
+		case len(lacks.UnknownNodes) > 0:
+			c.unknown("whether %s %s", set, verb)
+		default:
 			summary := prose.Capital(set.String()) + " " + verb
 			c.add(Difference{Effect: effect, Kind: OfNodes, Summary: summary, Resources: set.Resources}, c.touching(set.Resources, computeKinds...))
 		}

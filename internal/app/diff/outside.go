@@ -23,8 +23,23 @@ func (c *comparison) outsideRules() {
 			flows = append(flows, c.beyondVPC(&part, direction)...)
 		}
 	}
-	c.addFlows(flows, "Security groups", func(f flow) []events.Change {
-		return c.blameRules(f.effect, f.from.new, f.to.new, lists.Map(f.traffic, portOf))
+	c.addFlows(flows, "Security groups", c.blameOutside)
+}
+
+// blameOutside names the calls that added or removed such a rule, or whose record does not show the rule.
+func (c *comparison) blameOutside(f flow) []events.Change {
+	part, peer, side := f.from, f.to, "Egress"
+	if len(part.new.GroupIDs) == 0 {
+		part, peer, side = f.to, f.from, "Ingress"
+	}
+	api := map[Effect]string{Lost: "Revoke", Gained: "Authorize"}[f.effect] + "SecurityGroup" + side
+	isAbout := func(rule events.Rule) bool {
+		return rule.Peer == peer.name && slices.ContainsFunc(f.traffic, func(turned snapshot.Traffic) bool {
+			return rule.Protocol == int(snapshot.AnyProtocol) || rule.Protocol == int(turned.Protocol) && rule.From <= turned.To && turned.From <= rule.To
+		})
+	}
+	return lists.Filter(c.touching(slices.Concat(part.old.GroupIDs, part.new.GroupIDs), events.KindSecurityGroup), func(change events.Change) bool {
+		return change.API == "ModifySecurityGroupRules" || change.API == api && (change.Details == nil || slices.ContainsFunc(change.Details.Rules, isAbout))
 	})
 }
 

@@ -1,7 +1,6 @@
 package diff
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,12 +8,10 @@ import (
 
 	"github.com/eksaudit/eksaudit/events"
 	"github.com/eksaudit/eksaudit/internal/model"
-	"github.com/eksaudit/eksaudit/internal/model/component"
 	"github.com/eksaudit/eksaudit/internal/model/culprit"
 	"github.com/eksaudit/eksaudit/internal/model/lists"
 	"github.com/eksaudit/eksaudit/internal/model/prose"
 	"github.com/eksaudit/eksaudit/internal/model/ref"
-	"github.com/eksaudit/eksaudit/shared/iampolicy"
 	"github.com/eksaudit/eksaudit/shared/snapshot"
 )
 
@@ -38,72 +35,6 @@ func (c *comparison) rights() {
 	for _, arn := range lists.Sorted(lists.Unique(trusting)) {
 		c.compareTrust(arn)
 	}
-}
-
-// serviceAccounts adds those that have a role in both snapshots, and tells of the others. It returns the roles of all.
-func (c *comparison) serviceAccounts(holders *lists.Groups[roleSwap, string]) (roles []string) {
-	whyMore := slices.Concat(c.old.WhyIdentitiesIncomplete(), c.new.WhyIdentitiesIncomplete())
-	if c.old.IAM.Federated.Complete != c.new.IAM.Federated.Complete && len(whyMore) == 0 {
-		whyMore = []string{"only one snapshot has the roles that trust the cluster"}
-	}
-	for _, why := range whyMore {
-		c.unknown("service accounts may have more roles: %s", why)
-	}
-	byAccount := func(a *model.Audit) *lists.Groups[string, model.Identity] {
-		return lists.GroupBy(lists.Filter(a.Identities(), func(i model.Identity) bool { return i.RoleARN != "" && i.Source != model.FromRefusal }), holderOf)
-	}
-	before, after := byAccount(c.old), byAccount(c.new)
-	roleOf := func(i model.Identity) string { return i.RoleARN }
-	for _, name := range lists.Sorted(slices.Concat(before.Keys, after.Keys)) {
-		both := slices.Concat(before.Items[name], after.Items[name])
-		was, is := lists.Distinct(before.Items[name], roleOf), lists.Distinct(after.Items[name], roleOf)
-		lost, gained := without(was, is), without(is, was)
-		roles = append(append(roles, was...), is...)
-		for _, arn := range without(was, lost) {
-			holders.Add(roleSwap{arn, arn}, name)
-		}
-		if len(whyMore) > 0 {
-			continue
-		}
-		if len(lost) == 1 && len(gained) == 1 {
-			holders.Add(roleSwap{lost[0], gained[0]}, name)
-			c.addRole(Changed, fmt.Sprintf("%s has role %s in place of %s", name, ref.Name(gained[0]), ref.Name(lost[0])), both)
-			continue
-		}
-		for _, arn := range slices.Concat(lost, gained) {
-			effect, verb := Gained, " now has role "
-			if slices.Contains(lost, arn) {
-				effect, verb = Lost, " no longer has role "
-			}
-			tied := lists.Filter(both, func(i model.Identity) bool { return i.RoleARN == arn })
-			// compareTrust tells of a role that nothing but its trust policy ties to the service account, while it exists.
-			if tied[0].Source != model.FromTrust || roleIn(c.old, arn).State != snapshot.Present || roleIn(c.new, arn).State != snapshot.Present {
-				c.addRole(effect, name+verb+ref.Name(arn), tied)
-			}
-		}
-	}
-	return roles
-}
-
-func holderOf(identity model.Identity) string {
-	if identity.Account.Name == "" {
-		return identity.String()
-	}
-	return "service account " + identity.Account.String()
-}
-
-func (c *comparison) addRole(effect Effect, summary string, identities []model.Identity) {
-	var ids []string
-	for _, identity := range identities {
-		ids = append(ids, ref.Role(identity.RoleARN))
-		if identity.Association.ID != "" {
-			ids = append(ids, ref.PodIdentity(c.Cluster, identity.Association.ID))
-		} else if identity.Addon != "" {
-			ids = append(ids, ref.Addon(c.Cluster, identity.Addon))
-		}
-	}
-	c.add(Difference{Effect: effect, Kind: OfRight, Summary: prose.Capital(summary), Resources: ids},
-		c.touching(ids, events.KindPodIdentity, events.KindAddon, events.KindPrincipal, events.KindTrust))
 }
 
 // roleIn also finds a role of which the snapshot has only the trust policy.
@@ -198,46 +129,4 @@ func spellPatterns(actions []string) []string {
 		}
 		return action
 	})
-}
-
-func asker(a *model.Audit, role snapshot.Fact[snapshot.Role]) func(probe) iampolicy.Decision {
-	evaluator := iampolicy.NewRole(role.Value)
-	return func(p probe) iampolicy.Decision {
-		if role.State == snapshot.Absent {
-			return iampolicy.Decision{Verdict: iampolicy.Denied, Cause: iampolicy.NotAllowed}
-		}
-		// What is known of the role's requests outranks what a statement asks of them.
-		request := a.Request(role.Value, component.Need{Action: oneOf.Replace(p.action)})
-		for key, values := range p.meets.context() {
-			if !slices.ContainsFunc(slices.Collect(maps.Keys(request.Context.Values)), func(known string) bool { return strings.EqualFold(known, key) }) {
-				request.Context.Values[key] = values
-			}
-		}
-		if p.resource != "*" {
-			request.Resource = oneOf.Replace(p.resource)
-		}
-		return evaluator.Can(request)
-	}
-}
-
-// decided is a probe, with the decisions of the side that allows it and of the side that does not.
-type decided struct {
-	probe
-	grant, denial iampolicy.Decision
-}
-
-func sortProbes(probes []probe, askOld, askNew func(probe) iampolicy.Decision) *lists.Groups[turn, decided] {
-	var turns lists.Groups[turn, decided]
-	for _, p := range probes {
-		switch was, is := askOld(p), askNew(p); {
-		case was.Verdict == iampolicy.Unknown || is.Verdict == iampolicy.Unknown:
-			turns.Add(turn{unknown: cmp.Or(is.Reason, was.Reason)}, decided{probe: p})
-		case was.Verdict == is.Verdict:
-		case is.Verdict == iampolicy.Denied:
-			turns.Add(turn{effect: Lost}, decided{p, was, is})
-		default:
-			turns.Add(turn{effect: Gained}, decided{p, is, was})
-		}
-	}
-	return &turns
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/eksaudit/eksaudit/internal/model/lists"
 	"github.com/eksaudit/eksaudit/internal/model/printable"
 	"github.com/eksaudit/eksaudit/internal/model/prose"
+	"github.com/eksaudit/eksaudit/shared/finding"
 	"github.com/eksaudit/eksaudit/shared/report"
 )
 
@@ -73,6 +74,16 @@ func (r Result) JSON(w io.Writer) error {
 	return printable.WriteJSON(w, all)
 }
 
+// briefly keeps a scan from listing its checks three times, since the verdicts name them.
+func briefly(scan report.Scan) report.Scan {
+	scan.Checks = []string{"this error's faults"}
+	scan.Results = lists.Map(scan.Results, func(result finding.Result) finding.Result {
+		result.NotChecked = lists.Filter(result.NotChecked, func(left finding.NotChecked) bool { return left.Area != "check" })
+		return result
+	})
+	return scan
+}
+
 // statusLabels are in the order of the report.
 var statusLabels = []struct {
 	Status
@@ -88,7 +99,7 @@ var statusLabels = []struct {
 
 // Text writes the scan, and then what became of each check.
 func (r Result) Text(w io.Writer, color bool) error {
-	if err := r.Scan.Text(w, report.Terminal{Verbose: true, Color: color}); err != nil {
+	if err := briefly(r.Scan).Text(w, report.Terminal{Verbose: true, Color: color}); err != nil {
 		return err
 	}
 	var page printable.Page

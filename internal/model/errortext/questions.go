@@ -45,7 +45,7 @@ func denials(text string) []Question {
 const address = `(\d{1,3}(?:\.\d{1,3}){3}|\[[0-9a-f:]+\])`
 
 // timeout has the forms of Go, libpq, curl, Java and Node.
-var timeout = regexp.MustCompile(`(?i)` + address + `(?::|["')\],]* port )(\d{1,5})\b[^\d]{0,40}?(?:after \d+ ms: )?(?:i/o timeout|timed out|timeout expired|timeout was reached)|` +
+var timeout = regexp.MustCompile(`(?i)` + address + `(?::|["')\],]* port )(\d{1,5})\b(?: after \d+ ms)?[^\d]{0,40}?(?:i/o timeout|timed out|timeout expired|timeout was reached)|` +
 	`(?:ETIMEDOUT|timed out:?) \S*?` + address + `:(\d{1,5})\b`)
 
 // The Services of the API server and of CoreDNS, in EKS's two default ranges. No interface has these addresses.

@@ -109,7 +109,7 @@ var table = []knownError{
 	{kind, "is not authorized to perform | UnauthorizedOperation | AccessDenied", denied},
 	{symptom, "UnauthorizedOperation", "iam.addon iam.cni iam.node-join iam.auto-mode iam.cluster-role"},
 	{symptom, "AccessDenied", "iam.role-trust"},
-	{kind, "assumed-role/ ... /i- ... is not authorized to perform", "identity.pods-need-restart iam.addon identity.no-agent"},
+	{kind, "assumed-role/ ... /i-0 ... is not authorized to perform", "identity.pods-need-restart iam.addon identity.no-agent"},
 	{kind, "not authorized to perform ... :Describe", "calls.read-denied"},
 	{cause, "explicit deny in a service control policy | because no service control policy allows", "iam.scp"},
 	{cause, "iam:CreateServiceLinkedRole | ServiceLinkedRoleCreationNotPermitted", "iam.linked-role"},
