@@ -47,6 +47,9 @@ func objectOf(change events.Change, noun string) string {
 		details = *change.Details
 	}
 	ids := lists.Map(change.Resources, spell)
+	if change.Kind == events.KindTemplate && len(ids) == 2 { // its id and its name
+		ids = []string{ids[0] + " (" + ref.Name(change.Resources[1]) + ")"}
+	}
 	first, all := cmp.Or(ids...), prose.Some(ids...)
 	onto := "to"
 	if strings.HasPrefix(change.API, "De") || strings.HasPrefix(change.API, "Dis") || strings.HasPrefix(change.API, "Remove") {
