@@ -14,10 +14,8 @@ import (
 
 	"github.com/eksaudit/eksaudit/internal/app/diff"
 	"github.com/eksaudit/eksaudit/internal/app/exit"
-	"github.com/eksaudit/eksaudit/internal/app/kept"
 	"github.com/eksaudit/eksaudit/internal/app/scan"
 	"github.com/eksaudit/eksaudit/internal/model/printable"
-	"github.com/eksaudit/eksaudit/shared/engine"
 	"github.com/eksaudit/eksaudit/shared/snapshot"
 )
 
@@ -67,7 +65,7 @@ func (f *diffFlags) run(cmd *cobra.Command, paths []string) error {
 	}
 	report, err := diff.Compare(diff.Input{
 		Old: before.Snapshot, New: after.Snapshot, Changes: slices.Concat(before.Changes, after.Changes),
-		EventsRead: request.EventFiles || f.since.value > 0, Config: request.Settings,
+		EventFiles: request.EventFiles, Since: f.since.value, Config: request.Settings,
 	})
 	if err != nil {
 		return err
@@ -125,14 +123,13 @@ func (f *diffFlags) lastHealthy(cmd *cobra.Command, clusters scan.Selectors) (*s
 	}
 	f.Region = cmp.Or(f.Region, clusters.Region())
 	healthy, err := withAWS(cmd, f.accountFlags, "reading the deployment's table", func(ctx context.Context, cfg aws.Config, _ *progress) (*snapshot.Snapshot, error) {
-		key := engine.ClusterKey{Region: cmp.Or(clusters[0].Region, cfg.Region), Name: clusters[0].Name}
-		return kept.Before(ctx, cfg, key, time.Now().Add(-f.since.value))
+		return diff.LastHealthy(ctx, cfg, clusters[0], time.Now().Add(-f.since.value))
 	})
 	if err != nil {
-		return nil, fmt.Errorf("%w; without a kept snapshot, pass a file from eksaudit snapshot, or try eksaudit changes", err)
+		return nil, err
 	}
 	if len(f.events) == 0 || f.since.value > 0 {
 		f.since.value = time.Since(healthy.TakenAt) + time.Minute
 	}
-	return healthy, clusters.CheckAccount(healthy.Cluster.Account)
+	return healthy, nil
 }

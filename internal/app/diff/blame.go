@@ -17,10 +17,14 @@ const slack = time.Minute
 
 func (c *comparison) findBetween(in Input) {
 	c.between = lists.Filter(c.new.Changes, c.isBetween)
-	if at := slices.IndexFunc(in.New.Failures, changes.OfHistory); at >= 0 {
+	switch at := slices.IndexFunc(in.New.Failures, changes.OfHistory); {
+	case at >= 0:
 		c.Untraced = "CloudTrail's event history could not be read in full: " + in.New.Failures[at].Reason
-	} else if !in.EventsRead && len(in.Changes) == 0 {
-		c.Untraced = "no events were read; --events reads them from files, and --since from the live account"
+	case in.EventFiles:
+	case in.Since > 0 && in.Since < c.NewTakenAt.Sub(c.OldTakenAt):
+		c.Untraced = "--since does not reach back to the old snapshot"
+	case in.Since == 0 && len(c.between) == 0:
+		c.Untraced = "the snapshots hold no event of that time; --events reads them from files, and --since from the live account"
 	}
 }
 

@@ -20,8 +20,9 @@ import (
 type Input struct {
 	Old, New *snapshot.Snapshot
 	Changes  []events.Change
-	// EventsRead is set where changes were looked for, even if there were none.
-	EventsRead bool
+	// EventFiles is set if there were any, even with no change. Since is how much event history was read with New.
+	EventFiles bool
+	Since      time.Duration
 	Config     config.Config
 }
 

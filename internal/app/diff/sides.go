@@ -1,14 +1,21 @@
 package diff
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/eksaudit/eksaudit/events"
+	"github.com/eksaudit/eksaudit/internal/app/kept"
 	"github.com/eksaudit/eksaudit/internal/app/scan"
 	"github.com/eksaudit/eksaudit/internal/app/snapfile"
 	"github.com/eksaudit/eksaudit/internal/model/lists"
 	"github.com/eksaudit/eksaudit/internal/model/prose"
+	"github.com/eksaudit/eksaudit/shared/engine"
 	"github.com/eksaudit/eksaudit/shared/snapshot"
 )
 
@@ -29,6 +36,15 @@ func Load(path string, request scan.Request) (Side, error) {
 		return Side{}, fmt.Errorf("%s holds %d clusters; choose %s with --cluster", path, len(names), prose.Or(lists.First(names, prose.MostNamed)...))
 	}
 	return Side{inventory.Clusters[0].Snapshot, inventory.Changes}, nil
+}
+
+// LastHealthy is the cluster's last healthy snapshot before a time, of those that the deployment kept.
+func LastHealthy(ctx context.Context, cfg aws.Config, cluster scan.Selector, before time.Time) (*snapshot.Snapshot, error) {
+	healthy, err := kept.Before(ctx, cfg, engine.ClusterKey{Region: cmp.Or(cluster.Region, cfg.Region), Name: cluster.Name}, before)
+	if err != nil {
+		return nil, fmt.Errorf("%w; you can also pass a file from eksaudit snapshot, or try eksaudit changes", err)
+	}
+	return healthy, scan.Selectors{cluster}.CheckAccount(healthy.Cluster.Account)
 }
 
 // Live takes a side from a read of one cluster.

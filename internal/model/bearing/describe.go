@@ -80,6 +80,8 @@ func objectOf(change events.Change, noun string) string {
 			return ids[0] + " " + onto + " " + ids[1]
 		}
 		return ids[1] + " " + onto + " " + first
+	case change.Kind == events.KindRefusedToken:
+		return first + " with a web identity"
 	case change.Kind == events.KindTrust:
 		return "the trust policy of " + first
 	case len(details.Versions) > 0:
