@@ -1,8 +1,6 @@
 package main
 
 import (
-	"fmt"
-
 	"github.com/spf13/cobra"
 
 	"github.com/eksaudit/eksaudit/internal/app/scan"
@@ -22,8 +20,8 @@ func (f *liveOrSavedFlags) addSources(cmd *cobra.Command, snapshotUsage string) 
 func (f *liveOrSavedFlags) namesCluster() bool { return f.snapshot != "" || len(f.clusters) > 0 }
 
 func (f *liveOrSavedFlags) inventory(cmd *cobra.Command) (*scan.Inventory, scan.Request, error) {
-	if name := flagForAWS(cmd); name != "" && f.snapshot != "" {
-		return nil, scan.Request{}, fmt.Errorf("--snapshot reads nothing from AWS, so you cannot use it with --%s", name)
+	if err := refuseWithSnapshot(cmd); err != nil && f.snapshot != "" {
+		return nil, scan.Request{}, err
 	}
 	request, err := f.request(cmd)
 	if err != nil {

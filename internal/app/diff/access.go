@@ -1,12 +1,15 @@
 package diff
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/eksaudit/eksaudit/events"
 	"github.com/eksaudit/eksaudit/internal/model"
+	"github.com/eksaudit/eksaudit/internal/model/answer"
 	"github.com/eksaudit/eksaudit/internal/model/lists"
 	"github.com/eksaudit/eksaudit/internal/model/prose"
 	"github.com/eksaudit/eksaudit/internal/model/ref"
@@ -15,6 +18,7 @@ import (
 
 const (
 	signIn        = "sign-in"
+	asNode        = "access as a node"
 	administrator = "administrator access"
 )
 
@@ -31,11 +35,12 @@ func (c *comparison) access() {
 	if !bothWhole(c, "access entries", c.old.Access.Entries, c.new.Access.Entries) {
 		return
 	}
-	for _, arns := range lists.GroupBy(lists.Sorted(append(principalsIn(c.old), principalsIn(c.new)...)), func(arn string) string {
-		return strings.ToLower(model.WithoutPath(arn))
-	}).All {
-		arn := arns[0]
-		was, is := grantsOf(c.old, arn), grantsOf(c.new, arn)
+	before, after := peopleOf(c.old), peopleOf(c.new)
+	// An older snapshot does not name a policy's namespaces.
+	namespaces := namesNamespaces(c.old) && namesNamespaces(c.new)
+	for _, key := range lists.Sorted(slices.Concat(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(after)))) {
+		arn := cmp.Or(after[key].Principal, before[key].Principal)
+		was, is := grantsOf(c.old, before[key], namespaces), grantsOf(c.new, after[key], namespaces)
 		lost, gained := without(was.held, is.held), without(is.held, was.held)
 		switch {
 		case was.unknown != "" || is.unknown != "":
@@ -68,72 +73,68 @@ func (c *comparison) addAccess(effect Effect, arn string, held []string, unmappe
 	c.add(d, c.touching(ids, events.KindAccessEntry, events.KindPrincipal))
 }
 
-func principalsIn(a *model.Audit) []string {
-	auth := a.Access.AWSAuth.Value
-	return slices.Concat(
-		lists.Map(a.Access.Entries.Items, func(entry snapshot.AccessEntry) string { return entry.PrincipalARN }),
-		lists.Map(slices.Concat(auth.Roles, auth.Users), func(mapping snapshot.Mapping) string { return mapping.ARN }))
-}
-
-// grantsOf takes the access entry, which hides any item of aws-auth, or else the last such item.
-func grantsOf(a *model.Audit, arn string) (g grants) {
-	entry, created := a.EntryFor(arn), a.CreatedAt(arn)
-	mappings := lists.Filter(slices.Concat(a.Access.AWSAuth.Value.Roles, a.Access.AWSAuth.Value.Users), func(mapping snapshot.Mapping) bool {
-		return model.SamePrincipal(mapping.ARN, arn) && !model.HasRolePath(mapping.ARN)
-	})
-	switch e := entry.Value; {
-	case created.State == snapshot.Absent, entry.State == snapshot.Present && model.RecreatedSince(created.Value, e.CreatedAt):
-	case entry.State == snapshot.Present && e.Type != model.StandardEntry:
-		g.held = []string{signIn, "access as a node"}
-	case entry.State == snapshot.Present:
-		g = grantsOfUser(a, e.Username, e.Groups)
-		g.unknown = prose.And(g.unknown, model.WhyIncomplete("access policies", e.Policies))
-		g.held = append(g.held, lists.Map(e.Policies.Items, spellPolicy)...)
-	case a.Cluster.AuthMode == snapshot.AuthAPI:
-	case len(mappings) > 0:
-		last := mappings[len(mappings)-1]
-		g = grantsOfUser(a, last.Username, last.Groups)
-	default:
-		g.unmapped = a.Access.AWSAuth.State == snapshot.Unknown
+// peopleOf is by principal, whose path and case do not count.
+func peopleOf(a *model.Audit) map[string]answer.Person {
+	people := map[string]answer.Person{}
+	for _, person := range answer.Everyone(a).People {
+		people[strings.ToLower(model.WithoutPath(person.Principal))] = person
 	}
-	g.held = lists.Unique(g.held)
-	return g
+	return people
 }
 
-func grantsOfUser(a *model.Audit, username string, groups []string) grants {
-	held := []string{signIn}
-	for _, group := range lists.Sorted(groups) {
-		switch group {
-		case model.MastersGroup:
-			held = append(held, administrator)
-		case "system:nodes", "system:bootstrappers":
-			held = append(held, "access as a node")
-		default:
+func namesNamespaces(a *model.Audit) bool {
+	return lists.Every(a.Access.Entries.Items, func(entry snapshot.AccessEntry) bool {
+		return lists.Every(entry.Policies.Items, func(policy snapshot.AccessPolicy) bool { return policy.ClusterWide || policy.Namespaces != "" })
+	})
+}
+
+// grantsOf spells a person's rights one by one, and alike whether an entry or aws-auth gives them.
+func grantsOf(a *model.Audit, person answer.Person, namespaces bool) grants {
+	switch {
+	case person.Via == "":
+		return grants{unmapped: a.Cluster.AuthMode != snapshot.AuthAPI && a.Access.AWSAuth.State == snapshot.Unknown}
+	case person.SignsIn == answer.No:
+		return grants{}
+	case person.SignsIn == answer.Unknown:
+		return grants{unknown: "whether it can sign in is not known"}
+	case person.Via == answer.AccessEntry && person.Type != model.StandardEntry:
+		return grants{held: []string{signIn, asNode}}
+	}
+	asked, held := &model.Pass{Audit: a}, []string{signIn}
+	if person.Administrator == answer.Yes {
+		held = append(held, administrator)
+	}
+	for _, group := range lists.Sorted(person.Groups) {
+		if group == "system:nodes" || group == "system:bootstrappers" {
+			held = append(held, asNode)
+		} else if group != model.MastersGroup {
 			held = append(held, "group "+group)
 		}
 	}
-	asked := &model.Pass{Audit: a}
-	bindings, _ := asked.BindingsOf(username, groups)
+	if policies := a.EntryFor(person.Principal).Value.Policies; person.Via == answer.AccessEntry && model.Whole(asked, "access policies", policies) {
+		held = append(held, lists.FlatMap(policies.Items, func(policy snapshot.AccessPolicy) []string { return spellPolicy(policy, namespaces) })...)
+	}
+	bindings, _ := asked.BindingsOf(person.Username, person.Groups)
 	for _, binding := range bindings {
 		switch {
-		case binding.Administrator:
-			held = append(held, administrator)
-		case slices.Contains(binding.Groups, "system:authenticated"): // that comes with sign-in
+		case binding.Administrator, slices.Contains(binding.Groups, "system:authenticated"): // that comes with sign-in
 		case binding.Namespace == "":
 			held = append(held, "cluster role "+binding.Role)
 		default:
 			held = append(held, "role "+binding.Role+" in namespace "+binding.Namespace)
 		}
 	}
-	return grants{held: held, unknown: prose.And(asked.Unknowns...)}
+	return grants{held: lists.Unique(held), unknown: prose.And(asked.Unknowns...)}
 }
 
-func spellPolicy(policy snapshot.AccessPolicy) string {
+func spellPolicy(policy snapshot.AccessPolicy, namespaces bool) []string {
 	switch {
-	case !policy.ClusterWide:
-		return policy.Name + " in some namespaces"
-	case policy.Name == model.ClusterAdminPolicy:
-		return administrator
+	case policy.ClusterWide && policy.Name == model.ClusterAdminPolicy:
+		return nil
+	case policy.ClusterWide:
+		return []string{policy.Name}
+	case !namespaces:
+		return []string{policy.Name + " in some namespaces"}
 	}
-	return policy.Name
+	return lists.Map(strings.Split(policy.Namespaces, ","), func(namespace string) string { return policy.Name + " in namespace " + namespace })
 }

@@ -123,6 +123,14 @@ func TestDifferences(t *testing.T) {
 		"egress is narrowed to HTTPS": {after: func(s *shop) {
 			s.Group(s.NodeGroup).Egress = []snapshot.Rule{stock.Rule(stock.TCP(443), stock.Anywhere), stock.Rule(stock.AllTraffic, s.NodeGroup)}
 		}, want: []string{"lost: ... TCP 5432 from node group web", "lost: ... TCP 1-442, TCP 444-65535 and all UDP from node group web to 0.0.0.0/0"}},
+		"egress is narrowed to the database's subnet": {both: func(s *shop) {
+			s.Network.Interfaces.Others = snapshot.All(snapshot.Interface{ID: "eni-db", SubnetID: s.dbSubnet, GroupIDs: []string{s.db}})
+			s.Group(s.NodeGroup).Egress = []snapshot.Rule{stock.Rule(stock.TCP(443), stock.Anywhere), stock.Rule(stock.AllTraffic, s.NodeGroup), stock.Rule(stock.TCP(5432), stock.VPCCIDR)}
+		}, after: func(s *shop) { s.Group(s.NodeGroup).Egress[2].CIDR = s.Subnet(s.dbSubnet).IPv4 }},
+		"an office is shut out": {both: func(s *shop) { s.Admit(s.PlaneGroup, stock.TCP(443), "192.168.0.0/23") }, after: func(s *shop) {
+			s.Revoke(s.PlaneGroup, stock.TCP(443), "192.168.0.0/23")
+			s.Admit(s.PlaneGroup, stock.TCP(443), "192.168.0.0/24")
+		}, want: []string{"lost: ... TCP 443 from 192.168.0.0/23 to the control plane"}},
 		"an office block is split": {both: func(s *shop) { s.Admit(s.PlaneGroup, stock.TCP(443), "192.168.0.0/23") }, after: func(s *shop) {
 			s.Revoke(s.PlaneGroup, stock.TCP(443), "192.168.0.0/23")
 			s.Admit(s.PlaneGroup, stock.TCP(443), "192.168.0.0/24")
@@ -193,6 +201,10 @@ func TestDifferences(t *testing.T) {
 			after: func(s *shop) { s.RemoveEntry(stock.RoleARN("developers")) },
 			want:  []string{"changed: The access entry of ... was removed", "unknown: whether aws-auth admits"},
 		},
+		"a namespace is taken away": {both: func(s *shop) {
+			s.Entry(stock.RoleARN("developers")).Policies.Items[0] = snapshot.AccessPolicy{Name: "AmazonEKSEditPolicy", Namespaces: "shop,web"}
+		}, after: func(s *shop) { s.Entry(stock.RoleARN("developers")).Policies.Items[0].Namespaces = "web" },
+			want: []string{"lost: ... developers lost AmazonEKSEditPolicy in namespace shop$"}},
 		"a role is made again": {after: func(s *shop) {
 			s.ChangeRole("developers", func(role *snapshot.Role) { role.CreatedAt = stock.Now })
 		}, want: []string{"lost: A finding opened ... access.useless-entry", "lost: ... developers lost sign-in"}},

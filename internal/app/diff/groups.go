@@ -15,7 +15,8 @@ import (
 // member is an end with its security groups' rules, which say what ports are worth asking about.
 type member struct {
 	end
-	// placed is false for another group, whose interfaces may be in any subnet of the VPC.
+	// groupID is set for a group that is not the cluster's. placed is false where its interfaces may be in any subnet.
+	groupID         string
 	placed          bool
 	ingress, egress ruleSet
 	// moved is set where its groups or subnets differ, so that any rule may matter.
@@ -91,8 +92,13 @@ func (c *comparison) groupFlows() {
 	ids := lists.Map(slices.Concat(c.old.Network.Groups.Items, c.new.Network.Groups.Items), func(group snapshot.SecurityGroup) string { return group.ID })
 	var flows []flow
 	for _, id := range without(lists.Sorted(ids), carried) {
-		members := reach.End{GroupIDs: []string{id}, SubnetIDs: model.IDsOf(subnets)}
-		other := c.memberOf(end{name: id, ids: []string{id}, old: members, new: members}, false, blocks)
+		members := reach.End{GroupIDs: []string{id}, SubnetIDs: c.subnetsOfGroup(id, model.IDsOf(subnets))}
+		placed := len(members.SubnetIDs) > 0
+		if !placed {
+			members.SubnetIDs = model.IDsOf(subnets)
+		}
+		other := c.memberOf(end{name: id, ids: []string{id}, old: members, new: members}, placed, blocks)
+		other.groupID = id
 		for _, part := range own {
 			flows = append(append(flows, c.flowsBetween(part, other)...), c.flowsBetween(other, part)...)
 		}
@@ -107,6 +113,13 @@ func (c *comparison) groupFlows() {
 	c.addFlows(flows, "Security groups", func(f flow) []events.Change {
 		return c.blameRules(f.effect, f.from.new, f.to.new, lists.Map(f.traffic, portOf))
 	})
+}
+
+// subnetsOfGroup are those in which either snapshot shows an interface of the group.
+func (c *comparison) subnetsOfGroup(id string, among []string) []string {
+	cards := slices.Concat(c.old.Network.Interfaces.Of(id).Items, c.new.Network.Interfaces.Of(id).Items)
+	used := lists.Map(cards, func(card snapshot.Interface) string { return card.SubnetID })
+	return lists.Filter(among, func(subnetID string) bool { return slices.Contains(used, subnetID) })
 }
 
 // isTold reports whether a flow within the cluster is only one that it needs, which has its own line.
@@ -150,7 +163,7 @@ func (c *comparison) flowsBetween(from, to *member) (flows []flow) {
 // newGroupByAddress passes over a group that only one snapshot has, as a source that no rule of the cluster names.
 // Its members' addresses were allowed before it was made, and still are once it is gone.
 func (c *comparison) newGroupByAddress(from, to *member) bool {
-	id := from.name
-	return !from.placed && c.old.Reach.Group(id).State != c.new.Reach.Group(id).State &&
+	id := from.groupID
+	return id != "" && c.old.Reach.Group(id).State != c.new.Reach.Group(id).State &&
 		!slices.ContainsFunc(to.ingress.all, func(rule snapshot.Rule) bool { return rule.GroupID == id })
 }

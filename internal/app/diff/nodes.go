@@ -55,7 +55,7 @@ func (c *comparison) nodeSets() {
 		if !declared(p.old) || !declared(p.new) {
 			continue
 		}
-		if told := c.changedSettings(p.new.String(), settingsOfSet(p.old), settingsOfSet(p.new)); told != "" {
+		if told := c.changedSettings(p.new.String(), settingsOfSet(c.old, p.old), settingsOfSet(c.new, p.new)); told != "" {
 			ids := p.new.Resources
 			if p.new.Template != nil && p.old.Template != nil && p.new.Template.Number != p.old.Template.Number {
 				ids = append(slices.Clip(ids), p.new.Template.ID())
@@ -80,7 +80,9 @@ func (c *comparison) onlyIn(has, lacks *model.Audit, effect Effect, verb string)
 }
 
 // settingsOfSet leaves out the size, which autoscalers change all day.
-func settingsOfSet(set *model.NodeSet) []setting {
+func settingsOfSet(a *model.Audit, set *model.NodeSet) []setting {
+	// The first release read no DHCP options, and no labels, taints or instance types either.
+	older := a.Network.DHCPOptions.State == snapshot.Unknown && a.Network.DHCPOptions.Reason == ""
 	node := set.AsScheduled()
 	template := setting{name: "launch template"}
 	if use := set.Template; use != nil {
@@ -95,9 +97,9 @@ func settingsOfSet(set *model.NodeSet) []setting {
 	})
 	return []setting{
 		{name: "version", value: set.Version}, {name: "AMI type", value: set.AMIType}, template,
-		{name: "instance types", value: members(set.InstanceTypes)}, {name: "subnets", value: members(set.SubnetIDs)},
+		{name: "instance types", value: members(set.InstanceTypes), unread: older}, {name: "subnets", value: members(set.SubnetIDs)},
 		{name: "security groups", value: members(set.GroupIDs.Value), unread: set.GroupIDs.State == snapshot.Unknown},
 		{name: "role", value: ref.Name(set.Role.Value), unread: set.Role.State == snapshot.Unknown},
-		{name: "labels", value: members(labels)}, {name: "taints", value: members(taints), unread: set.BootUnknown != ""},
+		{name: "labels", value: members(labels), unread: older}, {name: "taints", value: members(taints), unread: older || set.BootUnknown != ""},
 	}
 }

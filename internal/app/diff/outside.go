@@ -7,6 +7,7 @@ import (
 	"go4.org/netipx"
 
 	"github.com/eksaudit/eksaudit/events"
+	"github.com/eksaudit/eksaudit/internal/model"
 	"github.com/eksaudit/eksaudit/internal/model/lists"
 	"github.com/eksaudit/eksaudit/shared/reach"
 	"github.com/eksaudit/eksaudit/shared/snapshot"
@@ -50,9 +51,9 @@ func (c *comparison) beyondVPC(part *end, direction reach.Direction) (flows []fl
 		return rule.CIDR.IsValid() && !inside && (rule.CIDR.Addr().Is4() || c.new.Cluster.IPv6)
 	})
 	for block, rules := range lists.GroupBy(changed, func(rule snapshot.Rule) netip.Prefix { return rule.CIDR.Masked() }).All {
-		peer := &end{name: block.String()}
+		peer, samples := &end{name: block.String()}, samplesOf(block, slices.Concat(was, is))
 		turns := turnsOver(spans(trafficOf(rules), trafficOf(slices.Concat(was, is))), func(port reach.Port) turn {
-			return turnOf(allowsAll(was, port, block), allowsAll(is, port, block))
+			return turnOf(allowsAll(c.old, part.old.GroupIDs, direction, port, samples), allowsAll(c.new, part.new.GroupIDs, direction, port, samples))
 		})
 		for t, traffic := range turns.All {
 			f := flow{t, part, peer, traffic}
@@ -65,21 +66,18 @@ func (c *comparison) beyondVPC(part *end, direction reach.Direction) (flows []fl
 	return flows
 }
 
-// allowsAll adds the rules up, so that splitting a block in two is no change.
-func allowsAll(rules []snapshot.Rule, port reach.Port, block netip.Prefix) answer {
-	var allowed netipx.IPSetBuilder
-	lacking := answer{verdict: reach.Blocked}
-	for _, rule := range rules {
-		switch {
-		case !holds(rule.Traffic, snapshot.Traffic{Protocol: port.Protocol, From: port.Number, To: port.Number}):
-		case rule.PrefixListID != "":
-			lacking = answer{reach.Unknown, "prefix list " + rule.PrefixListID + " is unknown"}
-		case rule.CIDR.IsValid():
-			allowed.AddPrefix(rule.CIDR)
+// samplesOf gives the addresses of a block at which what the rules allow can start or end.
+func samplesOf(block netip.Prefix, rules []snapshot.Rule) []netip.Addr {
+	after := lists.Map(rules, func(rule snapshot.Rule) netip.Addr { return netipx.PrefixLastIP(rule.CIDR).Next() })
+	return lists.Unique(append(lists.Filter(after, block.Contains), block.Addr()))
+}
+
+// allowsAll asks about addresses and not rules, so that splitting a block in two is no change.
+func allowsAll(a *model.Audit, groupIDs []string, direction reach.Direction, port reach.Port, peers []netip.Addr) (worst reply) {
+	for _, peer := range peers {
+		if got := a.Reach.GroupsWith(groupIDs, direction, port, peer); got.Verdict > worst.verdict {
+			worst = reply{got.Verdict, got.Reason}
 		}
 	}
-	if all, _ := allowed.IPSet(); all.ContainsPrefix(block) { // only an invalid prefix is an error
-		return answer{verdict: reach.Open}
-	}
-	return lacking
+	return worst
 }

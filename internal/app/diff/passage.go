@@ -12,7 +12,7 @@ import (
 
 // passage says for which subnets of its two ends a flow passes. Each end's rules go by the other's addresses alone.
 type passage struct {
-	answer
+	reply
 	from, to []string
 }
 
@@ -20,20 +20,20 @@ func (c *comparison) passageOf(a *model.Audit, f reach.Flow, byAddress bool) pas
 	if slices.ContainsFunc([]reach.End{f.From, f.To}, func(e reach.End) bool {
 		return len(e.GroupIDs) == 1 && a.Reach.Group(e.GroupIDs[0]).State == snapshot.Absent
 	}) {
-		return passage{answer: answer{verdict: reach.Blocked}}
+		return passage{reply: reply{verdict: reach.Blocked}}
 	}
-	best := passage{answer: answer{verdict: reach.Blocked}}
+	best := passage{reply: reply{verdict: reach.Blocked}}
 	for _, f.IPv6 = range c.families() {
 		whole := a.Reach.ThroughGroups(f)
 		switch {
 		case whole.Verdict != reach.Blocked:
 			if whole.Verdict < best.verdict {
-				best = passage{answer{whole.Verdict, whole.Reason}, f.From.SubnetIDs, f.To.SubnetIDs}
+				best = passage{reply{whole.Verdict, whole.Reason}, f.From.SubnetIDs, f.To.SubnetIDs}
 			}
 		case byAddress && best.verdict == reach.Blocked:
 			from := passingSubnets(a, f, whole, reach.Ingress)
 			if to := passingSubnets(a, f, whole, reach.Egress); len(from) > 0 && len(to) > 0 {
-				best = passage{answer{verdict: reach.Open}, from, to}
+				best = passage{reply{verdict: reach.Open}, from, to}
 			}
 		}
 	}
@@ -58,7 +58,7 @@ func passingSubnets(a *model.Audit, f reach.Flow, whole reach.GroupAnswer, direc
 // turnTo also finds a flow that closes or opens for only some subnets. That is sure for the cluster's own, and
 // unknown for those in which another group may have no member.
 func (was passage) turnTo(is passage, from, to *member) turn {
-	t := turnOf(was.answer, is.answer)
+	t := turnOf(was.reply, is.reply)
 	if t != (turn{}) || is.verdict == reach.Blocked {
 		return t
 	}

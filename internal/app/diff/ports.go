@@ -64,13 +64,13 @@ type turn struct {
 	unknown string
 }
 
-// answer is the model's, for one layer or several.
-type answer struct {
+// reply is the model's, for one layer or several.
+type reply struct {
 	verdict reach.Verdict
 	reason  string
 }
 
-func turnOf(was, is answer) turn {
+func turnOf(was, is reply) turn {
 	switch {
 	case was.verdict == reach.Unknown:
 		return turn{unknown: was.reason}

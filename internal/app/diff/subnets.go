@@ -43,9 +43,9 @@ func (c *comparison) subnetFlows() {
 	})
 }
 
-func throughSubnets(a *model.Audit, f reach.Flow) answer {
+func throughSubnets(a *model.Audit, f reach.Flow) reply {
 	acls, routes := a.Reach.ThroughACLs(f), a.Reach.ThroughRoutes(f)
-	return answer{max(acls.Verdict, routes.Verdict), cmp.Or(acls.Reason, routes.Reason)}
+	return reply{max(acls.Verdict, routes.Verdict), cmp.Or(acls.Reason, routes.Reason)}
 }
 
 // place is a subnet, with the ports that its ACLs name.

@@ -15,10 +15,10 @@ func idsFor(text string) []string {
 }
 
 func TestEveryRowNamesRealChecksAndFindsItself(t *testing.T) {
-	real := lists.Map(checks.All(), func(check checks.Check) string { return check.ID })
+	ids := lists.Map(checks.All(), func(check checks.Check) string { return check.ID })
 	for _, known := range table {
 		for _, id := range strings.Fields(known.checks) {
-			if !slices.Contains(real, id) {
+			if !slices.Contains(ids, id) {
 				t.Errorf("%q names %s, which is no check", known.phrases, id)
 			}
 			for phrase := range strings.SplitSeq(known.phrases, " | ") {
