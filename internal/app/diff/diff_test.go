@@ -280,3 +280,21 @@ func TestASnapshotOfTheReleasedFormatEqualsItself(t *testing.T) {
 		t.Error(err, linesOf(report))
 	}
 }
+
+func TestWhatAnOlderReleaseDidNotReadIsNoDifference(t *testing.T) {
+	before, after := newShop(), newShop()
+	for _, s := range []*shop{before, after} {
+		own := s.AddGroup("gpu", nil)
+		s.Admit(s.PlaneGroup, stock.TCP(443), own)
+		s.Admit(own, stock.AllTraffic, s.PlaneGroup)
+		s.Admit(s.NodeGroup, stock.AllTraffic, own)
+		s.AddNodeGroup("gpu", snapshot.TemplateVersion{GroupIDs: []string{own}})
+	}
+	before.Network.DHCPOptions = snapshot.Fact[snapshot.DHCPOptions]{}
+	after.ManagedGroup("gpu").Taints = []snapshot.Taint{{Key: "gpu", Effect: "NoSchedule"}}
+	after.Revoke(after.PlaneGroup, stock.TCP(443), after.NodeGroup)
+	report := compare(t, before, after)
+	if len(report.Differences) != 2 || report.Differences[0].Check != "network.node-to-api" || !slices.Contains(report.Unknown, "whether traffic from node group web to CoreDNS has changed") {
+		t.Error(strings.Join(linesOf(report), "\n"))
+	}
+}

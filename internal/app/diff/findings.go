@@ -60,6 +60,10 @@ func counterpart(f finding.Finding, in finding.Result) (_ finding.Finding, found
 
 // surelyLacks is false, and says why, where the check could answer less for the side without the finding than for the one with it.
 func (c *comparison) surelyLacks(without, with finding.Result, f finding.Finding, side string) bool {
+	if c.ofDifferentReleases() && !judgedAlikeInOlder(f.Check) {
+		c.unknown("whether %q (%s) holds in both snapshots", f.Title, f.Check)
+		return false
+	}
 	for _, unknown := range without.Unknown {
 		alsoWith := slices.ContainsFunc(with.Unknown, func(other finding.Unknown) bool { return other.Check == f.Check && other.Reason == unknown.Reason })
 		if unknown.Check == f.Check && !alsoWith {
@@ -68,7 +72,7 @@ func (c *comparison) surelyLacks(without, with finding.Result, f finding.Finding
 		}
 	}
 	for _, left := range without.NotChecked {
-		if (left.Area == f.Area() || left.Area == "snapshot" || left.Area == "controllers") && !slices.Contains(with.NotChecked, left) {
+		if left.Area == f.Area() && !slices.Contains(with.NotChecked, left) {
 			c.unknown("whether %q (%s) holds in the %s snapshot, which lacks %s", f.Title, f.Check, side, left.Reason)
 			return false
 		}

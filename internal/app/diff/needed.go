@@ -104,6 +104,8 @@ func (c *comparison) neededFlows() {
 		case key.to == finding.FlowUnknown:
 			c.unknown("%s in the new snapshot: %s", flow, strings.Join(is.reasons, "; "))
 		case key.from == key.to:
+		case c.ofDifferentReleases() && (key.kind == finding.ToDNS || key.kind == finding.ToWebhooks): // taints decide where those pods run
+			c.unknown("whether %s has changed", flow)
 		case key.to == finding.FlowBlocked:
 			d.Effect, d.Summary = Lost, strings.TrimSuffix(prose.Capital(flow)+" is closed. "+strings.Join(is.reasons, " "), ".")
 		case key.from == finding.FlowBlocked && key.to == finding.FlowOpen:

@@ -49,13 +49,17 @@ var computeKinds = []events.Kind{events.KindNodeGroup, events.KindScalingGroup, 
 
 func (c *comparison) nodeSets() {
 	c.mayBeMore("node sets", c.old.UnknownNodes, c.new.UnknownNodes)
+	older := isOlder(c.old) || isOlder(c.new)
+	if c.ofDifferentReleases() {
+		c.unknown(olderLacks)
+	}
 	c.onlyIn(c.old, c.new, Lost, "was removed")
 	c.onlyIn(c.new, c.old, Changed, "was added")
 	for _, p := range c.pairs {
 		if !declared(p.old) || !declared(p.new) {
 			continue
 		}
-		if told := c.changedSettings(p.new.String(), settingsOfSet(c.old, p.old), settingsOfSet(c.new, p.new)); told != "" {
+		if told := c.changedSettings(p.new.String(), settingsOfSet(p.old, older), settingsOfSet(p.new, older)); told != "" {
 			ids := p.new.Resources
 			if p.new.Template != nil && p.old.Template != nil && p.new.Template.Number != p.old.Template.Number {
 				ids = append(slices.Clip(ids), p.new.Template.ID())
@@ -80,9 +84,7 @@ func (c *comparison) onlyIn(has, lacks *model.Audit, effect Effect, verb string)
 }
 
 // settingsOfSet leaves out the size, which autoscalers change all day.
-func settingsOfSet(a *model.Audit, set *model.NodeSet) []setting {
-	// The first release read no DHCP options, and no labels, taints or instance types either.
-	older := a.Network.DHCPOptions.State == snapshot.Unknown && a.Network.DHCPOptions.Reason == ""
+func settingsOfSet(set *model.NodeSet, older bool) []setting {
 	node := set.AsScheduled()
 	template := setting{name: "launch template"}
 	if use := set.Template; use != nil {
@@ -95,11 +97,15 @@ func settingsOfSet(a *model.Audit, set *model.NodeSet) []setting {
 	taints := lists.Map(node.Taints, func(t snapshot.Taint) string {
 		return fmt.Sprint(strings.TrimSuffix(t.Key+"="+t.Value, "="), ":", t.Effect)
 	})
-	return []setting{
+	settings := []setting{
 		{name: "version", value: set.Version}, {name: "AMI type", value: set.AMIType}, template,
-		{name: "instance types", value: members(set.InstanceTypes), unread: older}, {name: "subnets", value: members(set.SubnetIDs)},
+		{name: "subnets", value: members(set.SubnetIDs)},
 		{name: "security groups", value: members(set.GroupIDs.Value), unread: set.GroupIDs.State == snapshot.Unknown},
 		{name: "role", value: ref.Name(set.Role.Value), unread: set.Role.State == snapshot.Unknown},
-		{name: "labels", value: members(labels), unread: older}, {name: "taints", value: members(taints), unread: older || set.BootUnknown != ""},
 	}
+	if older {
+		return settings
+	}
+	return append(settings, setting{name: "instance types", value: members(set.InstanceTypes)},
+		setting{name: "labels", value: members(labels)}, setting{name: "taints", value: members(taints), unread: set.BootUnknown != ""})
 }
