@@ -294,7 +294,7 @@ func TestWhatAnOlderReleaseDidNotReadIsNoDifference(t *testing.T) {
 	after.ManagedGroup("gpu").Taints = []snapshot.Taint{{Key: "gpu", Effect: "NoSchedule"}}
 	after.Revoke(after.PlaneGroup, stock.TCP(443), after.NodeGroup)
 	report := compare(t, before, after)
-	if len(report.Differences) != 2 || report.Differences[0].Check != "network.node-to-api" || !slices.Contains(report.Unknown, "whether traffic from node group web to CoreDNS has changed") {
+	if len(report.Differences) != 2 || report.Differences[0].Check != "network.node-to-api" || !slices.Contains(report.Unknown, "whether traffic from node groups web and gpu to CoreDNS has changed") {
 		t.Error(strings.Join(linesOf(report), "\n"))
 	}
 }
