@@ -44,7 +44,8 @@ func newRoot() *cobra.Command {
 		Short: "Find what keeps an Amazon EKS cluster from working, who changed it, and the smallest fix",
 		Example: `  eksaudit demo
   eksaudit scan --cluster prod --since 24h
-  eksaudit explain network.node-to-api`,
+  eksaudit explain 'failed calling webhook' --cluster prod
+  eksaudit changes --cluster prod --since 6h`,
 		Version:       versionText(),
 		SilenceErrors: true,
 		SilenceUsage:  true,

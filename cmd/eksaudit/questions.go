@@ -92,17 +92,16 @@ The ARN that aws sts get-caller-identity prints will do. With no principal it li
 }
 
 type questionFlags struct {
-	sourceFlags
-	snapshot string
-	output   *string
+	liveOrSavedFlags
+	output *string
 }
 
 // asking makes a command of a question, which its flags fill in.
 func asking(cmd *cobra.Command, asked func() config.Expectation, required ...string) *cobra.Command {
 	var flags questionFlags
-	flags.add(cmd)
+	flags.addSources(cmd, "ask about a `FILE` from eksaudit snapshot, with no AWS access")
 	cmd.Flags().Lookup("cluster").Usage = "ask about the cluster with this `NAME` or ARN"
-	cmd.Flags().StringVar(&flags.snapshot, "snapshot", "", "ask about a `FILE` from eksaudit snapshot, with no AWS access")
+
 	flags.output = addOutputFlag(cmd)
 	for _, name := range required {
 		_ = cmd.MarkFlagRequired(name) // this fails only for a flag that does not exist
@@ -125,27 +124,17 @@ func (f *questionFlags) answer(cmd *cobra.Command, q ask.Question) (none report.
 	if err := q.Validate(); err != nil && q.String() != "" {
 		return none, fmt.Errorf("--%w", err)
 	}
-	request, err := f.request(cmd)
+	inventory, request, err := f.inventoryFor(cmd, func(request scan.Request) (scan.Request, error) {
+		if len(request.Clusters) != 1 {
+			return request, errors.New("name one cluster with --cluster, or a file with --snapshot")
+		}
+		request.Settings, q.Profile = ask.AlsoReading(request.Settings, request.Clusters[0].Name, q.Expectation), f.ProfileUsed()
+		return request, nil
+	})
 	if err != nil {
 		return none, err
 	}
 	q.Settings = request.Settings
-	var inventory *scan.Inventory
-	switch {
-	case f.snapshot != "":
-		if err = refuseWithSnapshot(cmd); err == nil {
-			inventory, err = scan.Load(f.snapshot, request)
-		}
-	case len(request.Clusters) != 1:
-		err = errors.New("name one cluster with --cluster, or a file with --snapshot")
-	default:
-		request.Settings = q.ReadSettings(request.Clusters[0].Name)
-		inventory, err = f.read(cmd, request)
-		q.Profile = f.ProfileUsed()
-	}
-	if err != nil {
-		return none, err
-	}
 	reply, err := q.Of(inventory)
 	reply.FromFile = f.snapshot != ""
 	return reply, err

@@ -89,13 +89,3 @@ func (f *sourceFlags) read(cmd *cobra.Command, request scan.Request) (*scan.Inve
 	}
 	return inventory, nil
 }
-
-// refuseWithSnapshot fails if a flag asks for a read of AWS.
-func refuseWithSnapshot(cmd *cobra.Command) error {
-	for _, name := range []string{"region", "profile", "all-regions", "since", "aws-auth", "kubernetes", "scps", "role-arn", "org", "role-name"} {
-		if cmd.Flags().Changed(name) {
-			return fmt.Errorf("--snapshot reads nothing from AWS, so you cannot use it with --%s", name)
-		}
-	}
-	return nil
-}

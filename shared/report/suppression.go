@@ -2,7 +2,10 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"time"
+
+	"al.essio.dev/pkg/shellescape"
 
 	"github.com/eksaudit/eksaudit/internal/model/lists"
 	"github.com/eksaudit/eksaudit/shared/config"
@@ -12,17 +15,17 @@ import (
 // suggestedSilence is long enough for a planned fix, and short enough not to be forgotten.
 const suggestedSilence = 30 * 24 * time.Hour
 
-// suppressRow gives the item that would silence a finding. The loader refuses it until it has a reason.
+// suppressRow gives the command that would silence a finding. It is refused until it has a reason.
 func (p *page) suppressRow(cluster finding.Cluster, f finding.Finding) {
-	item := func(narrowing string) string {
-		return plain(fmt.Sprintf(`- {check: %s, cluster: %s, %sreason: "...", until: %s}`,
-			f.Check, cluster.Name, narrowing, p.today.UTC().Add(suggestedSilence).Format(time.DateOnly)))
+	item := func(narrowing ...string) string {
+		words := slices.Concat([]string{"eksaudit", "suppress", "add", "--check", f.Check, "--cluster", cluster.Name}, narrowing)
+		return plain(shellescape.QuoteCommand(append(words, "--until", p.today.UTC().Add(suggestedSilence).Format(time.DateOnly))) + ` --reason "..."`)
 	}
 	switch {
 	case !f.Blindness():
-		p.row("Suppress", item(""))
+		p.row("Suppress", item())
 	case len(f.Resources) == 1: // Failed reads are accepted one by one, and many are not worth offering.
-		p.row("Suppress", item(fmt.Sprintf("resource: %q, ", f.Resources[0])))
+		p.row("Suppress", item("--resource", f.Resources[0]))
 	}
 }
 

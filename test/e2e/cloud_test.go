@@ -58,6 +58,8 @@ type cloud struct {
 	calls      map[call]bool
 	validator  validator
 	withoutHub bool
+	// history is the records that CloudTrail has delivered.
+	history [][]byte
 	// updateError is EKS's answer to an UpdateClusterConfig, whose record goes to updateRecords.
 	updateError   string
 	updateRecords chan []byte
@@ -145,6 +147,9 @@ func (c *cloud) serveOther(w http.ResponseWriter, req request, action string) {
 	switch {
 	case missingFromMoto[action] != "":
 		fmt.Fprint(w, missingFromMoto[action])
+		return
+	case action == "cloudtrail:LookupEvents":
+		c.serveHistory(w, req.region)
 		return
 	case action == "sns:GetTopicAttributes": // moto always counts none
 		fmt.Fprint(w, `<GetTopicAttributesResponse><GetTopicAttributesResult><Attributes>

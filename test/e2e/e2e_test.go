@@ -58,10 +58,12 @@ func TestEndToEnd(t *testing.T) {
 		{"failed CreateLoadBalancer", s.failedLoadBalancer},
 		{"DetachRolePolicy", s.detachedPolicy},
 		{"suppress and audit", s.onCall},
+
 		{"a digest", s.digest},
 		{"doctor --send-test", s.sendTest},
 		{"a denied read", s.deniedRead},
 		{"a harmless update", s.harmlessUpdate},
+		{"the on-call page", s.onCallPage},
 		{"no Security Hub", s.withoutSecurityHub},
 		{"DeleteCluster", s.deletedCluster},
 	} {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/eksaudit/eksaudit/internal/app/exit"
 	"github.com/eksaudit/eksaudit/internal/app/scan"
@@ -29,13 +30,12 @@ type Question struct {
 
 func (q Question) listsEveryone() bool { return q.String() == "" }
 
-// ReadSettings have the collector read what the question needs of a cluster, as it does for an expectation.
-func (q Question) ReadSettings(cluster string) config.Config {
-	settings, own := q.Settings, q.Settings.Clusters[cluster]
-	settings.Clusters = map[string]config.Cluster{}
-	maps.Copy(settings.Clusters, q.Settings.Clusters)
-	own.Expect = []config.Expectation{q.Expectation}
-	settings.Clusters[cluster] = own
+// AlsoReading has the collector read what these questions need of a cluster, as it does for its expectations.
+func AlsoReading(settings config.Config, cluster string, questions ...config.Expectation) config.Config {
+	own, clusters := settings.Clusters[cluster], map[string]config.Cluster{}
+	maps.Copy(clusters, settings.Clusters)
+	own.Expect = slices.Concat(own.Expect, questions)
+	clusters[cluster], settings.Clusters = own, clusters
 	return settings
 }
 

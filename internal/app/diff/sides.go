@@ -10,11 +10,13 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/eksaudit/eksaudit/events"
+	"github.com/eksaudit/eksaudit/internal/app/ask"
 	"github.com/eksaudit/eksaudit/internal/app/kept"
 	"github.com/eksaudit/eksaudit/internal/app/scan"
 	"github.com/eksaudit/eksaudit/internal/app/snapfile"
 	"github.com/eksaudit/eksaudit/internal/model/lists"
 	"github.com/eksaudit/eksaudit/internal/model/prose"
+	"github.com/eksaudit/eksaudit/shared/config"
 	"github.com/eksaudit/eksaudit/shared/engine"
 	"github.com/eksaudit/eksaudit/shared/snapshot"
 )
@@ -59,12 +61,22 @@ func Live(inventory *scan.Inventory) (Side, error) {
 	return Side{saved, inventory.Changes}, err
 }
 
-// Again narrows a request to a snapshot's cluster, and adds the opt-in reads that the snapshot has.
+// Again narrows a request to a snapshot's cluster, and adds the reads beyond a scan's that the snapshot has.
 func Again(request scan.Request, s *snapshot.Snapshot) scan.Request {
 	request.Clusters = scan.Selectors{{Name: s.Cluster.Name, Region: s.Cluster.Region, Account: s.Cluster.Account}}
 	settings := &request.Settings
 	settings.AWSAuth = settings.AWSAuth || s.Cluster.AuthMode != snapshot.AuthAPI && s.Access.AWSAuth.State != snapshot.Unknown
 	settings.Kubernetes = settings.Kubernetes || s.Kubernetes.State != snapshot.Unknown
 	settings.SCPs = settings.SCPs || s.Organization.State != snapshot.Unknown
+	interfaces := s.Network.Interfaces.Others
+	request.ForAnyQuestion = interfaces.Complete || interfaces.Reason != ""
+	// The collector reads a role's policies for an expectation about it.
+	var roles []config.Expectation
+	for _, role := range s.IAM.Roles {
+		if role.Value.Policies.Complete {
+			roles = append(roles, config.Expectation{Can: &config.Call{As: role.Value.ARN}})
+		}
+	}
+	request.Settings = ask.AlsoReading(request.Settings, s.Cluster.Name, roles...)
 	return request
 }

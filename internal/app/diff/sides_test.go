@@ -6,11 +6,26 @@ import (
 
 	"github.com/eksaudit/eksaudit/internal/app/diff"
 	"github.com/eksaudit/eksaudit/internal/app/scan"
+	"github.com/eksaudit/eksaudit/internal/testing/fakeaws"
 	"github.com/eksaudit/eksaudit/internal/testing/fakedeploy"
 	"github.com/eksaudit/eksaudit/internal/testing/stock"
+	"github.com/eksaudit/eksaudit/shared/collect"
 	"github.com/eksaudit/eksaudit/shared/config"
 	"github.com/eksaudit/eksaudit/shared/snapshot"
 )
+
+func TestTheLiveClusterIsReadAsFarAsTheSnapshotWas(t *testing.T) {
+	c := stock.Terraform("prod")
+	c.AddWorkloadRole("app", "shop", "web", stock.Allow("s3:*"))
+	request := diff.Again(scan.Request{Settings: config.Default()}, c.Snapshot)
+	live, err := collect.New(fakeaws.New(t, c.Snapshot).Config(), request.Settings, collect.Options{}).Collect(t.Context(), stock.Region, "prod", nil)
+	if err != nil || !live.IAM.Roles["app"].Value.Policies.Complete || request.ForAnyQuestion {
+		t.Errorf("got %+v, %v", request, err)
+	}
+	if c.AddDatabase(); !diff.Again(scan.Request{}, c.Snapshot).ForAnyQuestion {
+		t.Error("a snapshot that has the interfaces is not read again in that way")
+	}
+}
 
 func TestAKeptSnapshotDiffersFromTheLiveClusterOnlyByTheBreak(t *testing.T) {
 	d := fakedeploy.New(t)
