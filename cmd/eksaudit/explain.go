@@ -90,15 +90,20 @@ func startsWithArea(word string) bool {
 	return slices.ContainsFunc(checks.All(), func(check checks.Check) bool { return strings.HasPrefix(word, check.Area()+".") })
 }
 
-// where repeats the flags that name the cluster, for the commands to run next.
+// where repeats the flags that name the cluster and its events, for the commands to run next.
 func (f *explainFlags) where() (flags []string) {
 	cluster := strings.Join(f.clusters, ",")
 	if !f.namesCluster() {
 		cluster = "NAME"
 	}
-	for _, flag := range [][]string{{"--snapshot", f.snapshot}, {"--cluster", cluster}, {"--region", f.Region}, {"--profile", f.Profile}} {
+	for _, flag := range [][]string{{"--snapshot", f.snapshot}, {"--cluster", cluster}, {"--region", f.Region}, {"--profile", f.Profile}, {"--since", f.since.text}} {
 		if flag[1] != "" {
 			flags = append(flags, flag...)
+		}
+	}
+	for _, path := range f.events {
+		if path != "-" {
+			flags = append(flags, "--events", path)
 		}
 	}
 	return flags

@@ -49,6 +49,8 @@ func TestExplainTakesAnErrorInAnyWay(t *testing.T) {
 	}
 	s.run("explain", "Target.Timeout", "-o", "json").expect(t, 0, `"schemaVersion": 1`, `"id": "loadbalancer.targets"`)
 	s.run("explain", "the disk is full").expect(t, 3, "No check is known", "eksaudit scan")
+	s.run("explain", "dial tcp 10.0.11.57:3306: i/o timeout", "--cluster", "prod", "--events", "trail.json").expect(t, 3, "its text gives",
+		"reach --cluster prod --events trail.json --from nodes --to 10.0.11.57 --port 3306\n", "scan --cluster prod --events trail.json\n")
 	s.run("explain", "iam.accessdenied").expect(t, 2, `there is no check "iam.accessdenied"`)
 	s.run("explain", "netwrk").expect(t, 2, "did you mean network?")
 	s.run("explain", "network.dns", "network.acl").expect(t, 2, "name one check")

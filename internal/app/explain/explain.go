@@ -40,6 +40,8 @@ type Explanation struct {
 	Checks []Candidate `json:"checks"`
 	// Next are the commands to run next.
 	Next []string `json:"next"`
+	// asks is set where some of those are questions.
+	asks bool
 }
 
 // Candidate is a check whose fault can give the error.
@@ -61,6 +63,7 @@ func Of(text string, where []string) Explanation {
 		line := Command(question[0], where, question[1:]...)
 		return strings.Replace(line, "--principal "+errortext.Caller, `--principal "$(aws sts get-caller-identity --query Arn --output text)"`, 1)
 	})
+	e.asks = len(e.Next) > 0
 	return e
 }
 
@@ -92,7 +95,9 @@ func (e Explanation) IDs() []string {
 func (e Explanation) Unrun(where []string) Explanation {
 	var flags []string
 	if !slices.Contains(where, "--snapshot") {
-		flags = []string{"--since", "24h"}
+		if !lists.Overlap(where, []string{"--since", "--events"}) {
+			flags = []string{"--since", "24h"}
+		}
 		for _, id := range e.IDs() {
 			check, _ := Find(id)
 			flags = append(flags, lists.Map(readsOf(check), func(read string) string { return "--" + read })...)

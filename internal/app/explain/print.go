@@ -17,9 +17,12 @@ import (
 // Text lists the checks and what to run next.
 func Text(w io.Writer, e Explanation) error {
 	var page printable.Page
-	if len(e.Checks) == 0 {
+	switch {
+	case len(e.Checks) == 0 && e.asks:
+		page.Paragraph(0, "No check is known to give this error, but its text gives the first command below.")
+	case len(e.Checks) == 0:
 		page.Paragraph(0, "No check is known to give this error. A scan may still find its cause.")
-	} else {
+	default:
 		page.Line(0, "The faults that give this error, the most likely first:")
 	}
 	matched := ""
