@@ -9,6 +9,7 @@ import (
 
 	"github.com/eksaudit/eksaudit/internal/app/changes"
 	"github.com/eksaudit/eksaudit/internal/app/exit"
+	"github.com/eksaudit/eksaudit/internal/app/scan"
 	"github.com/eksaudit/eksaudit/internal/model/printable"
 )
 
@@ -56,7 +57,10 @@ func (f *changesFlags) run(cmd *cobra.Command) error {
 	if f.since.value > 0 {
 		since = time.Now().Add(-f.since.value).Truncate(time.Second)
 	}
-	inventory, request, err := f.inventory(cmd)
+	inventory, request, err := f.inventoryFor(cmd, func(request scan.Request) (scan.Request, error) {
+		request.ForAnyQuestion = true // an edit of a managed policy names no role
+		return request, nil
+	})
 	if err != nil {
 		return err
 	}

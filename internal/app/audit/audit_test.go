@@ -74,9 +74,10 @@ func TestNoOldOrUnsettledStateIsAPass(t *testing.T) {
 				d.Prod.Addons.Items[i].Status = snapshot.Deleting
 			}
 		}, audit.Timeout, exit.Incomplete, "has not opened"},
-		"deleted":    {func(d *fakedeploy.Deployment) { d.Account.Remove(stock.Region, "prod") }, audit.Timeout, exit.BadInput, "no longer exists"},
-		"not queued": {func(d *fakedeploy.Deployment) { d.Failing["SendMessageBatch"] = errors.New("denied") }, audit.Timeout, exit.BadInput, "policy --audit"},
-		"older":      {func(d *fakedeploy.Deployment) { delete(d.Outputs, deployment.OutputFeatures) }, audit.Timeout, exit.BadInput, "older release"},
+		"being deleted": {func(d *fakedeploy.Deployment) { d.Prod.Cluster.Status = snapshot.Deleting }, audit.Timeout, exit.Incomplete, "checks did not run"},
+		"deleted":       {func(d *fakedeploy.Deployment) { d.Account.Remove(stock.Region, "prod") }, audit.Timeout, exit.BadInput, "no longer exists"},
+		"not queued":    {func(d *fakedeploy.Deployment) { d.Failing["SendMessageBatch"] = errors.New("denied") }, audit.Timeout, exit.BadInput, "policy --audit"},
+		"older":         {func(d *fakedeploy.Deployment) { delete(d.Outputs, deployment.OutputFeatures) }, audit.Timeout, exit.BadInput, "older release"},
 	} {
 		d := fakedeploy.New(t)
 		test.spoil(d)

@@ -58,6 +58,8 @@ func (w *wait) gap() string {
 		return fmt.Sprintf("The deployment has not yet scanned %s.", w.cluster)
 	case !w.settled():
 		return fmt.Sprintf("The findings of %s had not settled when --timeout ran out: its last scan saw a change that another must confirm.", w.cluster)
+	case w.record.Ledger.JudgedAt.Before(w.record.Status.LookedAt):
+		return fmt.Sprintf("The checks did not run on %s, since it is being created or deleted.", w.cluster)
 	}
 	for _, candidate := range w.record.Ledger.Candidates {
 		if candidate.Check != "" {

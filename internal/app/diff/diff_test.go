@@ -48,6 +48,11 @@ func (s *shop) trust(document string) {
 	}
 }
 
+func (s *shop) route(block string, dead bool) {
+	table := s.Table(s.PrivateTable)
+	table.Routes = append(table.Routes, snapshot.Route{CIDR: netip.MustParsePrefix(block), Target: "tgw-1", Blackhole: dead})
+}
+
 func (s *shop) ruleCall(by, api, group string, port int, peer string) {
 	s.calls = append(s.calls, stock.Call{Role: by, Action: "ec2:" + api, Request: fmt.Sprintf(
 		`{"groupId":%q,"ipPermissions":{"items":[{"ipProtocol":"tcp","fromPort":%d,"toPort":%[2]d,"groups":{"items":[{"groupId":%q}]}}]}}`, group, port, peer)})
@@ -161,6 +166,29 @@ func TestDifferences(t *testing.T) {
 			routes[len(routes)-1].Blackhole = true
 		}, want: []string{"lost: ... no longer have the route to 10.9.0.0/16 by pcx-1"}},
 
+		"a blackhole takes part of a route": {both: func(s *shop) { s.route("172.16.0.0/12", false) }, after: func(s *shop) { s.route("172.16.5.0/24", true) },
+			want: []string{"lost: ... route to 172.16.5.0/24 by tgw-1"}},
+		"a route is widened": {both: func(s *shop) { s.route("172.16.0.0/16", false) }, after: func(s *shop) {
+			routes := s.Table(s.PrivateTable).Routes
+			routes[len(routes)-1].CIDR = netip.MustParsePrefix("172.16.0.0/12")
+		}, want: []string{"gained: ... route to 172.16.0.0/12"}},
+		"a node group is replaced under a new name": {after: func(s *shop) {
+			s.Compute.Instances.Items, s.ManagedGroup("web").Name = nil, "web-2"
+			s.Revoke(s.db, stock.TCP(5432), s.NodeGroup)
+		}, want: []string{"lost: ... TCP 5432 from node group web-2", "lost: Node group web was removed", "changed: Node group web-2 was added"}},
+		"the database gets another group": {both: func(s *shop) {
+			s.AddGroup("closed", nil)
+			s.AddInterface("10.0.50.9", s.dbSubnet, s.db)
+		}, after: func(s *shop) { s.Network.Interfaces.Others.Items[0].GroupIDs = []string{s.ID("sg", "closed")} },
+			want: []string{"lost: ... TCP 5432 from node group web to eni-"}},
+		"a bastion is shut out": {both: func(s *shop) { s.Admit(s.PlaneGroup, stock.TCP(443), "10.0.0.77/32") },
+			after: func(s *shop) { s.Revoke(s.PlaneGroup, stock.TCP(443), "10.0.0.77/32") }, want: []string{"lost: ... TCP 443 from 10.0.0.77/32 to the control plane"}},
+		"a peered VPC's group is shut out": {both: func(s *shop) { s.Admit(s.PlaneGroup, stock.TCP(443), "sg-0fedcba9") },
+			after: func(s *shop) { s.Revoke(s.PlaneGroup, stock.TCP(443), "sg-0fedcba9") }, want: []string{"lost: ... TCP 443 from sg-0fedcba9 to the control plane"}},
+
+		"a deny only overlaps a grant": {after: func(s *shop) {
+			s.rights(readOrders, useQueues, `{"Effect":"Deny","Action":"s3:*","Resource":"arn:aws:s3:::*/*.csv"}`, stock.Deny("s*:*Queue"))
+		}, want: []string{"lost: ... on arn:aws:s3:::orders/*.csv$", "lost: ... sqs:*"}},
 		"a policy is rewritten": {after: func(s *shop) {
 			s.rights(strings.Replace(useQueues, `"a","b"`, `"b"`, 1), strings.Replace(useQueues, `"a","b"`, `"a"`, 1),
 				`{"Effect":"Allow","Action":"S3:putobject","Resource":["arn:aws:s3:::orders/*"]}`,

@@ -103,6 +103,12 @@ func (c *comparison) groupFlows() {
 			flows = append(append(flows, c.flowsBetween(part, other)...), c.flowsBetween(other, part)...)
 		}
 	}
+	for _, moved := range c.regrouped() {
+		other := c.memberOf(moved, true, blocks)
+		for _, part := range own {
+			flows = append(append(flows, c.flowsBetween(part, other)...), c.flowsBetween(other, part)...)
+		}
+	}
 	for _, from := range own {
 		for _, to := range own {
 			if from.name != planeName || to.name != planeName {
@@ -113,6 +119,22 @@ func (c *comparison) groupFlows() {
 	c.addFlows(flows, "Security groups", func(f flow) []events.Change {
 		return c.blameRules(f.effect, f.from.new, f.to.new, lists.Map(f.traffic, portOf))
 	})
+}
+
+// regrouped are the interfaces that both snapshots have, with other security groups, such as a database's.
+// The control plane's are left out, since it is compared as a whole.
+func (c *comparison) regrouped() (ends []end) {
+	before := lists.GroupBy(c.old.Network.Interfaces.Others.Items, func(card snapshot.Interface) string { return card.ID }).Items
+	for _, card := range c.new.Network.Interfaces.Others.Items {
+		if was := before[card.ID]; len(was) > 0 && !lists.SameMembers(was[0].GroupIDs, card.GroupIDs) && !slices.Contains(card.GroupIDs, c.new.Cluster.PrimaryGroupID) {
+			subnets := []string{card.SubnetID}
+			ends = append(ends, end{
+				name: card.ID, ids: slices.Concat([]string{card.ID}, was[0].GroupIDs, card.GroupIDs),
+				old: reach.End{GroupIDs: was[0].GroupIDs, SubnetIDs: subnets}, new: reach.End{GroupIDs: card.GroupIDs, SubnetIDs: subnets},
+			})
+		}
+	}
+	return ends
 }
 
 // subnetsOfGroup are those in which either snapshot shows an interface of the group.

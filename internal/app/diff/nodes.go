@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,9 +23,11 @@ func declared(set *model.NodeSet) bool {
 }
 
 // pairsOf gives each new set the old one of its name that is most like it. Running nodes that have drifted from
-// their group thus meet the nodes that they were.
+// their group thus meet the nodes that they were. A group with a new name meets the removed one that it seems to replace.
 func pairsOf(before, after *model.Audit) (pairs []pair) {
 	byName := lists.GroupBy(before.Nodes, (*model.NodeSet).String)
+	kept := lists.GroupBy(after.Nodes, (*model.NodeSet).String).Items
+	removed := lists.Filter(before.Nodes, func(old *model.NodeSet) bool { return declared(old) && kept[old.String()] == nil })
 	for _, set := range after.Nodes {
 		likeness := func(old *model.NodeSet) (score int) {
 			if declared(set) && declared(old) {
@@ -38,11 +41,29 @@ func pairsOf(before, after *model.Audit) (pairs []pair) {
 			}
 			return score
 		}
-		if namesakes := byName.Items[set.String()]; len(namesakes) > 0 && set.Certain() {
-			pairs = append(pairs, pair{slices.MaxFunc(namesakes, func(a, b *model.NodeSet) int { return likeness(a) - likeness(b) }), set})
+		candidates := byName.Items[set.String()]
+		if len(candidates) == 0 && declared(set) {
+			candidates = lists.Filter(removed, func(old *model.NodeSet) bool {
+				return old.BootsAsItsRole() == set.BootsAsItsRole() && (old.Role == set.Role || sharedStart(old.Name, set.Name) >= shortestPrefix)
+			})
+		}
+		if len(candidates) > 0 && set.Certain() {
+			pairs = append(pairs, pair{slices.MaxFunc(candidates, func(a, b *model.NodeSet) int {
+				return cmp.Or(sharedStart(a.Name, set.Name)-sharedStart(b.Name, set.Name), likeness(a)-likeness(b))
+			}), set})
 		}
 	}
 	return pairs
+}
+
+// shortestPrefix is as much of a name as two groups must share, if not their role, for one to count as the other's replacement.
+const shortestPrefix = 3
+
+func sharedStart(a, b string) (length int) {
+	for length < min(len(a), len(b)) && a[length] == b[length] {
+		length++
+	}
+	return length
 }
 
 var computeKinds = []events.Kind{events.KindNodeGroup, events.KindScalingGroup, events.KindFargateProfile}

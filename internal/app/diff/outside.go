@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"cmp"
 	"net/netip"
 	"slices"
 
@@ -21,7 +22,7 @@ func (c *comparison) outsideRules() {
 	var flows []flow
 	for _, part := range c.clusterEnds() {
 		for _, direction := range []reach.Direction{reach.Egress, reach.Ingress} {
-			flows = append(flows, c.beyondVPC(&part, direction)...)
+			flows = slices.Concat(flows, c.beyondVPC(&part, direction), c.withSinglePeers(&part, direction))
 		}
 	}
 	c.addFlows(flows, "Security groups", c.blameOutside)
@@ -55,15 +56,58 @@ func (c *comparison) beyondVPC(part *end, direction reach.Direction) (flows []fl
 		turns := turnsOver(spans(trafficOf(rules), trafficOf(slices.Concat(was, is))), func(port reach.Port) turn {
 			return turnOf(allowsAll(c.old, part.old.GroupIDs, direction, port, samples), allowsAll(c.new, part.new.GroupIDs, direction, port, samples))
 		})
-		for t, traffic := range turns.All {
-			f := flow{t, part, peer, traffic}
-			if direction == reach.Ingress {
-				f.from, f.to = peer, part
-			}
-			flows = append(flows, f)
-		}
+		flows = append(flows, flowsWith(part, peer, direction, turns)...)
 	}
 	return flows
+}
+
+func flowsWith(part, peer *end, direction reach.Direction, turns *lists.Groups[turn, snapshot.Traffic]) (flows []flow) {
+	for t, traffic := range turns.All {
+		f := flow{t, part, peer, traffic}
+		if direction == reach.Ingress {
+			f.from, f.to = peer, part
+		}
+		flows = append(flows, f)
+	}
+	return flows
+}
+
+// withSinglePeers is for the peers that are no whole subnet, known group or outside range: a few hosts of the VPC, or another VPC's group.
+func (c *comparison) withSinglePeers(part *end, direction reach.Direction) (flows []flow) {
+	was, is := rulesOf(c.old, part.old.GroupIDs, direction), rulesOf(c.new, part.new.GroupIDs, direction)
+	changed := lists.Filter(inOnlyOne(was, is), func(rule snapshot.Rule) bool {
+		if rule.GroupID != "" {
+			return c.old.Reach.Group(rule.GroupID).State == snapshot.Absent && c.new.Reach.Group(rule.GroupID).State == snapshot.Absent
+		}
+		return slices.ContainsFunc(c.new.Network.Subnets.Items, func(subnet snapshot.Subnet) bool {
+			return subnet.IPv4.Contains(rule.CIDR.Addr()) && subnet.IPv4.Bits() < rule.CIDR.Bits()
+		})
+	})
+	for name, rules := range lists.GroupBy(changed, func(rule snapshot.Rule) string { return cmp.Or(rule.GroupID, rule.CIDR.String()) }).All {
+		peers := []reach.End{{GroupIDs: []string{name}}}
+		if block := rules[0].CIDR; block.IsValid() {
+			peers = lists.Map(samplesOf(block, slices.Concat(was, is)), func(address netip.Addr) reach.End { return reach.End{Address: address} })
+		}
+		turns := turnsOver(spans(trafficOf(rules), trafficOf(slices.Concat(was, is))), func(port reach.Port) turn {
+			return turnOf(hasRuleFor(c.old, part.old, direction, port, peers), hasRuleFor(c.new, part.new, direction, port, peers))
+		})
+		flows = append(flows, flowsWith(part, &end{name: name}, direction, turns)...)
+	}
+	return flows
+}
+
+// hasRuleFor asks only the part's own groups, since the peers' are not known.
+func hasRuleFor(a *model.Audit, part reach.End, direction reach.Direction, port reach.Port, peers []reach.End) reply {
+	for _, peer := range peers {
+		between := reach.Flow{From: part, To: peer, Ports: []reach.Port{port}}
+		if direction == reach.Ingress {
+			between.From, between.To = peer, part
+		}
+		if !slices.ContainsFunc(a.Reach.ThroughGroups(between).Rules, func(rule reach.GroupRule) bool { return rule.Direction == direction }) {
+			return reply{verdict: reach.Blocked}
+		}
+	}
+	return reply{verdict: reach.Open}
 }
 
 // samplesOf gives the addresses of a block at which what the rules allow can start or end.

@@ -46,7 +46,17 @@ func mayOverlap(a, b string) bool {
 	return strings.HasPrefix(a, b) || strings.HasPrefix(b, a)
 }
 
+// narrower is a pattern that matches only what both do, if anything does.
 func narrower(a, b string) string {
+	if x, y := strings.Split(a, "*"), strings.Split(b, "*"); len(x) > 1 && len(y) > 1 {
+		if len(x[0]) < len(y[0]) {
+			x, y = y, x
+		}
+		// What the longer start already spells out needs no place of its own.
+		unmet := lists.Filter(y[1:len(y)-1], func(part string) bool { return !strings.Contains(x[0][len(y[0]):], part) })
+		last := slices.MaxFunc([]string{x[len(x)-1], y[len(y)-1]}, func(a, b string) int { return len(a) - len(b) })
+		return strings.Join(slices.Concat(x[:len(x)-1], without(unmet, x), []string{last}), "*")
+	}
 	if cmp.Or(len(stem(a))-len(stem(b)), len(a)-len(b)) >= 0 {
 		return a
 	}

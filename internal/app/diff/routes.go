@@ -26,7 +26,7 @@ func (c *comparison) routes() {
 		}
 		for _, route := range inOnlyOne(before.Routes, after.Routes) {
 			destination := model.Destination(route)
-			key := rerouting{destination, targetOf(before, destination), targetOf(after, destination)}
+			key := rerouting{destination, targetOf(before, route), targetOf(after, route)}
 			// The flow to the internet tells of a default route that is gone or new.
 			if route.CIDR != netip.MustParsePrefix("0.0.0.0/0") || key.was != "" && key.is != "" {
 				subnets.Add(key, id)
@@ -52,12 +52,17 @@ func (c *comparison) routes() {
 	}
 }
 
-// targetOf is "" where the table has no working route to exactly that destination.
-func targetOf(table *snapshot.RouteTable, destination string) string {
+// targetOf follows a route's destination through a table. It is "" for a blackhole, and where only the default route is left for it.
+func targetOf(table *snapshot.RouteTable, to snapshot.Route) string {
+	var best snapshot.Route
 	for _, route := range table.Routes {
-		if model.Destination(route) == destination && !route.Blackhole {
-			return route.Target
+		covers := route.CIDR.Bits() > 0 && route.CIDR.Bits() < to.CIDR.Bits() && route.CIDR.Overlaps(to.CIDR)
+		if (covers || model.Destination(route) == model.Destination(to)) && route.CIDR.Bits() >= best.CIDR.Bits() {
+			best = route
 		}
 	}
-	return ""
+	if best.Blackhole {
+		return ""
+	}
+	return best.Target
 }
