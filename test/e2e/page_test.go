@@ -13,6 +13,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
 	"github.com/tidwall/gjson"
 )
 
@@ -34,6 +35,13 @@ func commandsOnPage(t *testing.T, fill *strings.Replacer) map[string][]string {
 		}
 	}
 	return commands
+}
+
+// log adds a record to the event history.
+func (c *cloud) log(record []byte) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.history = append(c.history, record)
 }
 
 // serveHistory answers CloudTrail's LookupEvents, which moto lacks, with the region's records in one page.
@@ -88,7 +96,13 @@ func (s *story) onCallPage(t *testing.T) {
 	s.happen(t, revoked)
 	s.news(t).requireQuiet(t)
 	culprit := gjson.GetBytes(revoked, "eventID").Str
-	run("changes", 0, culprit, "TCP 5432")
+
+	reports := must(a.iam.CreatePolicy(ctx, &iam.CreatePolicyInput{
+		PolicyName: new("reports"), PolicyDocument: policyOf(`{"Effect": "Allow", "Action": "s3:ListBucket", "Resource": "*"}`),
+	})).Policy.Arn
+	must(a.iam.AttachRolePolicy(ctx, &iam.AttachRolePolicyInput{RoleName: new(shopRole), PolicyArn: reports}))
+	s.log(record("iam:CreatePolicyVersion", `{"policyArn": %q, "setAsDefault": true}`, *reports))
+	run("changes", 0, culprit, "TCP 5432", "CreatePolicyVersion")
 	run("reach", 1, culprit, "--source-group "+a.cluster.Cluster.PrimaryGroupID, `"fixVerified": true`)
 	run("can", 1, "--role-name "+shopRole)
 	run("access", 1, "create-access-entry")

@@ -44,9 +44,7 @@ func (d *deployed) happen(t *testing.T, records ...[]byte) {
 	for _, each := range records {
 		var call struct{ EventSource, EventName, AWSRegion string }
 		check(json.Unmarshal(each, &call))
-		d.mu.Lock()
-		d.history = append(d.history, each)
-		d.mu.Unlock()
+		d.log(each)
 		must(eventbridge.NewFromConfig(d.config(call.AWSRegion)).PutEvents(t.Context(), &eventbridge.PutEventsInput{
 			Entries: []eventtypes.PutEventsRequestEntry{{
 				Source:     new("aws." + strings.TrimSuffix(call.EventSource, ".amazonaws.com")),
