@@ -200,7 +200,8 @@ func eachRegionGetsOneCallASecond(t *testing.T) {
 	expect(t, changes, failures, "eu-west-1/160 eu-west-2/60")
 	for region, arrivals := range stub.arrivals {
 		for i, at := range arrivals {
-			if at.Sub(start) < time.Duration(i)*time.Second {
+			// The limiter counts in floating point, so it may be a nanosecond early.
+			if at.Sub(start).Round(time.Microsecond) < time.Duration(i)*time.Second {
 				t.Errorf("call %d in %s came after %v", i+1, region, at.Sub(start))
 			}
 		}
