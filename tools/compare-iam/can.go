@@ -38,7 +38,7 @@ func (t trial) askCan() (answer.Verdict, error) {
 		document = asJSON(*policy)
 	}
 	s.IAM.Roles["blue"] = snapshot.Known(snapshot.Role{ARN: appRole, Trust: document})
-	s.Compute.Keys = map[string]snapshot.Fact[snapshot.Key]{keyARN: snapshot.Known(snapshot.Key{Policy: snapshot.Known(document), Grants: snapshot.All[snapshot.Grant]()})}
+	s.Compute.Keys = map[string]snapshot.Fact[snapshot.Key]{keyARN: snapshot.Known(snapshot.Key{State: "Enabled", Policy: snapshot.Known(document), Grants: snapshot.All[snapshot.Grant]()})}
 	reply, err := answer.To(model.NewAudit(s, nil, config.Default()), config.Expectation{Can: t.question})
 	return reply.Verdict, err
 }
