@@ -21,13 +21,16 @@ var issuerKeys = regexp.MustCompile(`"([^"\s]+\.[^"\s]+:(?:sub|aud))"\s*:`)
 // oneOfPattern turns a trust policy's pattern into a name that it stands for.
 var oneOfPattern = strings.NewReplacer("*", "x", "?", "x")
 
-// trustsToken takes the zero account for one whose name is not known.
+// trustsToken takes the zero account for one whose name is not known, and "" for any audience.
 func trustsToken(cluster snapshot.Cluster, role snapshot.Role, account ServiceAccount, audience string) iampolicy.Decision {
 	issuer := cluster.OIDCIssuer
 	if issuer == "" {
 		return iampolicy.Decision{Reason: "the cluster has no OIDC issuer"}
 	}
-	context := iampolicy.Context{Values: map[string][]string{issuer + ":aud": {audience}}, Present: []string{issuer + ":sub"}}
+	context := iampolicy.Context{Values: map[string][]string{}, Present: []string{issuer + ":sub", issuer + ":aud"}}
+	if audience != "" {
+		context.Values[issuer+":aud"] = []string{audience}
+	}
 	if account.Name != "" {
 		context.Values[issuer+":sub"] = []string{oneOfPattern.Replace(account.Subject())}
 	}
@@ -49,6 +52,9 @@ func PlainlyTrusts(cluster snapshot.Cluster, role snapshot.Role, account Service
 func (a *Audit) TrustsAccount(role snapshot.Role, account ServiceAccount) iampolicy.Decision {
 	decision := trustsToken(a.Cluster, role, account, a.AudienceOf(account))
 	if decision.Verdict == iampolicy.Denied && a.accountObject(account).Name == "" {
+		if a.ProviderUnreadable() && trustsToken(a.Cluster, role, account, "").Verdict != iampolicy.Denied {
+			return iampolicy.Decision{Reason: "it admits " + account.String() + " only with another audience, and the provider's were not read: " + a.IAM.OIDCProvider.Reason}
+		}
 		for _, audience := range a.IAM.OIDCProvider.Value.Audiences {
 			if trustsToken(a.Cluster, role, account, audience).Verdict != iampolicy.Denied {
 				return iampolicy.Decision{Reason: "it admits " + account.String() + " only with the audience " + audience + ", which an annotation may set"}
@@ -57,6 +63,9 @@ func (a *Audit) TrustsAccount(role snapshot.Role, account ServiceAccount) iampol
 	}
 	return decision
 }
+
+// ProviderUnreadable reports whether the cluster's OIDC provider was asked for in vain.
+func (a *Audit) ProviderUnreadable() bool { return a.Failed("iam:GetOpenIDConnectProvider") }
 
 // AudienceOf is the audience of a service account's token.
 func (a *Audit) AudienceOf(account ServiceAccount) string {

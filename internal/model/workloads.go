@@ -91,6 +91,22 @@ func (a *Audit) IdentitiesOf(componentName string) []Identity {
 	return lists.Filter(a.Identities(), func(i Identity) bool { return i.Component.Name == componentName && i.InUse != No })
 }
 
+// RunningOf are the identities of a component that are surely in use. It records why there may be more.
+func (p *Pass) RunningOf(componentName string) []Identity {
+	p.DoubtUseOf(p.IdentitiesOf(componentName))
+	return lists.Filter(p.IdentitiesOf(componentName), Identity.Running)
+}
+
+// DoubtUseOf records the reads that failed, and would show whether these identities, or others, are in use.
+func (p *Pass) DoubtUseOf(identities []Identity) {
+	p.Unknowns = append(p.Unknowns, p.WhyIdentitiesIncomplete()...)
+	for _, i := range identities {
+		if i.InUse == Maybe && i.RoleARN != "" && p.Failed("iam:GetRole") {
+			Read(p, "role "+ref.Name(i.RoleARN), p.Role(i.RoleARN))
+		}
+	}
+}
+
 // IdentitiesWith are those whose pods take a role or pass through it.
 func (a *Audit) IdentitiesWith(roleARN string) []Identity {
 	return lists.Filter(a.Identities(), func(i Identity) bool {

@@ -30,8 +30,7 @@ var _ = register(Check{
 	Unseen:    "Discovery tags outside `k8s.io/cluster-autoscaler/`, and changes to the tags of a managed node group's Auto Scaling group",
 	RestsOn:   []events.Kind{events.KindScalingGroup, events.KindNodeGroup, events.KindKubernetes},
 	run: func(p *pass) {
-		p.Unknowns = append(p.Unknowns, p.WhyIdentitiesIncomplete()...)
-		running := lists.Filter(p.IdentitiesOf(component.Autoscaler), model.Identity.Running)
+		running := p.RunningOf(component.Autoscaler)
 		if len(running) == 0 || !model.Whole(p.Pass, "managed node groups", p.Compute.NodeGroups) || !model.Whole(p.Pass, "Auto Scaling groups", p.Compute.ScalingGroups) {
 			return
 		}

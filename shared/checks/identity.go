@@ -79,7 +79,7 @@ var _ = register(Check{
 			switch decision := p.TrustsAccount(role, user.Account); {
 			case decision.Verdict == iampolicy.Denied:
 				refused.Add(role.ARN, distrusted{user, role, decision})
-			case decision.Verdict == iampolicy.Unknown && user.Source != model.FromTrust:
+			case decision.Verdict == iampolicy.Unknown && (user.Source != model.FromTrust || p.ProviderUnreadable()):
 				p.Unknown("role "+ref.Name(role.ARN), decision.Reason)
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/eksaudit/eksaudit/internal/model/lists"
 	"github.com/eksaudit/eksaudit/internal/model/prose"
 	"github.com/eksaudit/eksaudit/shared/finding"
+	"github.com/eksaudit/eksaudit/shared/reach"
 	"github.com/eksaudit/eksaudit/shared/snapshot"
 )
 
@@ -29,7 +30,12 @@ var _ = register(Check{
 	RestsOn:   []events.Kind{events.KindEndpoint, events.KindRoute, events.KindCluster, events.KindNodeGroup, events.KindFargateProfile},
 	reports:   model.MissingEndpoints,
 	run: func(p *pass) {
-		lacking := lists.Filter(p.Paths(), func(o model.OutboundPath) bool { return p.RouteState(o) == model.NoEndpoint })
+		paths := p.Paths()
+		// With no way out, it matters which controllers run.
+		if slices.ContainsFunc(paths, func(o model.OutboundPath) bool { return o.Exit.Verdict == reach.Blocked }) {
+			p.DoubtUseOf(lists.Filter(p.Identities(), func(i model.Identity) bool { return i.Component.Name != "" }))
+		}
+		lacking := lists.Filter(paths, func(o model.OutboundPath) bool { return p.RouteState(o) == model.NoEndpoint })
 		if len(lacking) > 0 {
 			p.Report(p.withoutEndpoints(lacking))
 		}

@@ -30,8 +30,7 @@ var _ = register(Check{
 	RestsOn:   []events.Kind{events.KindKey, events.KindPermissions, events.KindAddon, events.KindPodIdentity, events.KindKubernetes},
 	requires:  []component.Requirement{{Needs: component.UsingVolumeKey}},
 	run: func(p *pass) {
-		p.Unknowns = append(p.Unknowns, p.WhyIdentitiesIncomplete()...)
-		drivers := lists.Filter(p.IdentitiesOf(component.EBSDriver), func(i model.Identity) bool { return i.Running() && i.RoleARN != "" })
+		drivers := lists.Filter(p.RunningOf(component.EBSDriver), func(i model.Identity) bool { return i.RoleARN != "" })
 		if len(drivers) == 0 || !p.Addons.Complete || !p.PodIdentities.Complete {
 			return
 		}

@@ -113,11 +113,11 @@ func poolNames(pools []snapshot.NodePool) []string {
 
 // karpenterRole is "" unless Karpenter surely runs, with a role.
 func (p *pass) karpenterRole() string {
-	p.Unknowns = append(p.Unknowns, p.WhyIdentitiesIncomplete()...)
+	running := p.RunningOf(component.Karpenter)
 	if !p.Addons.Complete || !p.PodIdentities.Complete {
 		return ""
 	}
-	return cmp.Or(lists.Map(lists.Filter(p.IdentitiesOf(component.Karpenter), model.Identity.Running), func(i model.Identity) string { return i.RoleARN })...)
+	return cmp.Or(lists.Map(running, func(i model.Identity) string { return i.RoleARN })...)
 }
 
 var _ = register(Check{

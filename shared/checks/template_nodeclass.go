@@ -102,9 +102,7 @@ func (p *pass) checkPoolZones(selections []model.Selection) {
 
 // checkDiscoveryTag goes by the usual selector, since the real one was not read.
 func (p *pass) checkDiscoveryTag(among model.Taggable) {
-	inUse := slices.ContainsFunc(p.IdentitiesOf(component.Karpenter), model.Identity.Running) ||
-		slices.ContainsFunc(p.Neighbours, func(set *model.NodeSet) bool { return set.Kind == model.KarpenterPool })
-	if !inUse || slices.ContainsFunc(among.IDs(), func(id string) bool { return among.Tags[id].Has(model.DiscoveryTag) }) {
+	if slices.ContainsFunc(among.IDs(), func(id string) bool { return among.Tags[id].Has(model.DiscoveryTag) }) {
 		return
 	}
 	var untagged []string
@@ -113,7 +111,7 @@ func (p *pass) checkDiscoveryTag(among model.Taggable) {
 			untagged = append(untagged, lists.Filter(change.Resources, func(id string) bool { return slices.Contains(among.IDs(), id) })...)
 		}
 	}
-	if len(untagged) > 0 {
+	if len(untagged) > 0 && p.karpenterInUse() {
 		p.Report(model.Fault{
 			Subject: among.Kind, Impact: finding.Risk, Severity: finding.High, Resources: untagged, Evidence: culprit.Evidence{TagKeys: []string{model.DiscoveryTag}},
 			Title:  "no " + among.Kind + " has Karpenter's discovery tag any more",
@@ -121,4 +119,11 @@ func (p *pass) checkDiscoveryTag(among model.Taggable) {
 			Fix:    model.Fix{Advice: "Put it back, in the code that owns them:", Edits: createTag(untagged, model.DiscoveryTag, p.Cluster.Name)},
 		})
 	}
+}
+
+// karpenterInUse goes by its role or its nodes, and records why either may be missed.
+func (p *pass) karpenterInUse() bool {
+	p.Unknowns = append(p.Unknowns, p.UnknownNodes...)
+	return len(p.RunningOf(component.Karpenter)) > 0 ||
+		slices.ContainsFunc(p.Neighbours, func(set *model.NodeSet) bool { return set.Kind == model.KarpenterPool })
 }

@@ -53,6 +53,9 @@ func (q asker) access(asked config.SignIn) Answer {
 	case t.verdict() == Yes && len(person.Rights) == 0 && person.Administrator == No && person.Via == AccessEntry && person.Type == model.StandardEntry:
 		claim += ", but can do nothing there"
 		useless = true
+	case t.verdict() == Yes && len(person.Rights) == 0 && person.policiesUnread:
+		claim += " and has rights there"
+		t.unknown(person.whyUnknown)
 	}
 	if person.Via != "" && !q.Kubernetes.Value.Bindings.Complete {
 		t.leaveOut(bindingsLeftOut)
@@ -169,7 +172,6 @@ func (s signIn) notAdmitted() (Layer, model.Fault) {
 		return AWSAuth, f
 	default:
 		f.Explain("aws-auth has no item for %s.", s.name)
-
 	}
 	if mode == snapshot.AuthConfigMap {
 		f.Fix.Advice = "Add an item for it to aws-auth, or move to access entries."
@@ -214,7 +216,6 @@ func (s signIn) needAdmin(t *tally, person Person) {
 		f.Fix = model.Fix{Advice: "Its entry is one for nodes, which takes no access policy. Use another role."}
 		t.block(AccessEntry, resource, f)
 	default:
-
 		t.block(AccessEntry, resource, f)
 	}
 }

@@ -31,7 +31,8 @@ type Person struct {
 	Problem string `json:"problem,omitempty"`
 
 	// whyUnknown is about Administrator.
-	whyUnknown string
+	whyUnknown     string
+	policiesUnread bool
 }
 
 // personOf adds what the person may do.
@@ -58,7 +59,7 @@ func (s signIn) personOf(person Person, policies snapshot.List[snapshot.AccessPo
 	case admin:
 		person.Administrator = Yes
 	case person.Type == model.StandardEntry && !policies.Complete:
-		person.whyUnknown = model.WhyIncomplete("the access policies of "+s.name, policies)
+		person.whyUnknown, person.policiesUnread = model.WhyIncomplete("the access policies of "+s.name, policies), true
 	case !read && mayBeBound:
 		person.whyUnknown = "a role binding may make " + s.name + " an administrator: " + cmp.Or(cmp.Or(lists.Unique(p.Unknowns)...), "add --kubernetes")
 	default:
