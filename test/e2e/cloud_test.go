@@ -20,6 +20,7 @@ import (
 	"github.com/eksaudit/eksaudit/internal/model/deployment"
 	"github.com/eksaudit/eksaudit/internal/testing/fakeaws"
 	"github.com/eksaudit/eksaudit/internal/testing/fakepagerduty"
+	"github.com/eksaudit/eksaudit/internal/testing/process"
 	"github.com/eksaudit/eksaudit/internal/testing/stock"
 )
 
@@ -66,17 +67,17 @@ type cloud struct {
 }
 
 func startCloud(t *testing.T) *cloud {
-	address := freeAddress()
+	address := process.FreeAddress(t).String()
 	_, port, _ := net.SplitHostPort(address)
 	c := &cloud{
 		eks: fakeaws.NewEKS(), pager: fakepagerduty.Start(t), calls: map[call]bool{}, validator: newValidator(t), updateRecords: make(chan []byte, 1),
 		toMoto: httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: address}),
 	}
-	c.moto = serve(t, "moto", address, []string{
+	c.moto = server{process.Start(t, "moto", []string{
 		"HOME=" + t.TempDir(), "AWS_EC2_METADATA_DISABLED=true", "PYTHONWARNINGS=ignore",
 		"MOTO_ACCOUNT_ID=" + accountID, "MOTO_IAM_LOAD_MANAGED_POLICIES=true",
 		"VALIDATE_LAMBDA_S3=false", // The binaries are run from the assembly, and never uploaded.
-	}, tool(t, "python/bin/python"), "testdata/serve_moto.py", port)
+	}, tool(t, "python/bin/python"), "testdata/serve_moto.py", port), address}
 	proxy := httptest.NewServer(c)
 	t.Cleanup(proxy.Close)
 	c.url = proxy.URL

@@ -18,6 +18,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
 	"github.com/eksaudit/eksaudit/internal/model/deployment"
+	"github.com/eksaudit/eksaudit/internal/testing/process"
 )
 
 var functionNames = []string{deployment.Route, deployment.Audit, deployment.Sweep}
@@ -192,9 +193,9 @@ func (c *cloud) startFunction(t *testing.T, name, asset string) function {
 	for key, value := range configuration.Environment.Variables {
 		env = append(env, key+"="+value)
 	}
-	address := freeAddress()
-	emulator := serve(t, name, address, env, tool(t, "rie/aws-lambda-rie"),
-		"--runtime-interface-emulator-address", address, "--runtime-api-address", freeAddress(), filepath.Join(asset, "bootstrap"))
+	address := process.FreeAddress(t).String()
+	emulator := server{process.Start(t, name, env, tool(t, "rie/aws-lambda-rie"),
+		"--runtime-interface-emulator-address", address, "--runtime-api-address", process.FreeAddress(t).String(), filepath.Join(asset, "bootstrap")), address}
 	emulator.await(t)
 	return function{emulator, path.Base(configuration.Role)}
 }

@@ -32,7 +32,7 @@ func (s *story) digest(t *testing.T) {
 	})
 	s.tick(t)
 	if n := s.news(t); len(n.mails) != 1 || !strings.Contains(n.mails[0].Message, "cannot pull images") || len(n.updates) > 0 ||
-		strings.Count(s.functions[deployment.Audit].log(), "delivered a digest") != 2 {
+		strings.Count(s.functions[deployment.Audit].Log(), "delivered a digest") != 2 {
 		t.Fatalf("want one digest by mail and one in chat, got %+v", n)
 	}
 	// The steps that follow open the same finding.

@@ -114,7 +114,7 @@ func (s *story) firstSweep(t *testing.T) {
 	if faults := s.news(t).serious(); len(faults) > 0 {
 		t.Fatalf("want no fault, got %+v", faults)
 	}
-	if !strings.Contains(s.functions[deployment.Audit].log(), `"incomplete":false`) {
+	if !strings.Contains(s.functions[deployment.Audit].Log(), `"incomplete":false`) {
 		t.Fatal("no audit read the whole cluster")
 	}
 }
@@ -129,7 +129,7 @@ func (s *story) malformedInput(t *testing.T) {
 		t.Errorf("a nudge that can never be read would block its cluster: %s", answer)
 	}
 	for name, want := range map[string]int{deployment.Route: len(inputs), deployment.Audit: 1} {
-		if got := strings.Count(s.functions[name].log(), `"DroppedInputs":1`); got != want {
+		if got := strings.Count(s.functions[name].Log(), `"DroppedInputs":1`); got != want {
 			t.Errorf("%s counted %d dropped inputs, want %d", name, got, want)
 		}
 	}
@@ -265,7 +265,7 @@ func (s *story) deletedCluster(t *testing.T) {
 
 func (s *story) testLogs(t *testing.T) {
 	for name, f := range s.functions {
-		for line := range strings.Lines(f.log()) {
+		for line := range strings.Lines(f.Log()) {
 			if strings.Contains(line, `"level":"ERROR"`) || strings.Contains(line, fakeaws.Secret) || strings.Contains(line, firstKey) || strings.Contains(line, secondKey) {
 				t.Errorf("%s logged %s", name, line)
 			}

@@ -73,7 +73,7 @@ func (d *deployed) settle(t *testing.T) {
 	t.Helper()
 	// Lambda may replace a function's process at any time, so nothing may live only in its memory.
 	// A new process also has its whole burst of API calls, which audits this close together use up.
-	d.functions[deployment.Audit].restart()
+	d.functions[deployment.Audit].Restart()
 	d.functions[deployment.Audit].await(t)
 
 	queue := d.outputs[deployment.OutputQueue]

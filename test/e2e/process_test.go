@@ -6,17 +6,16 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
+
+	"github.com/eksaudit/eksaudit/internal/testing/process"
 )
 
 const (
 	// patience bounds every wait. Nothing takes nearly this long unless it is stuck.
 	patience = 2 * time.Minute
 	poll     = 100 * time.Millisecond
-	// logTail is how much of a server's log a failure shows.
-	logTail = 3000
 )
 
 // must is for the steps that set a scene, whose failure says nothing about the auditor.
@@ -49,51 +48,15 @@ func runGo(t *testing.T, env []string, args ...string) {
 	}
 }
 
-func freeAddress() string {
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	check(listener.Close())
-	return listener.Addr().String()
-}
-
-// server is a process that lives as long as the test.
+// server is a process that listens on an address.
 type server struct {
-	address, logPath string
-	// restart replaces the process with a new one, which adds to the same log.
-	restart func()
+	*process.Server
+	address string
 }
-
-// serve gives the process only env, so that it cannot find the user's credentials.
-func serve(t *testing.T, label, address string, env []string, name string, args ...string) server {
-	log := must(os.Create(filepath.Join(t.TempDir(), "log")))
-	var command *exec.Cmd
-	start := func() {
-		command = exec.Command(name, args...)
-		command.Env, command.Stdout, command.Stderr = env, log, log
-		check(command.Start())
-	}
-	stop := func() {
-		// The emulator stops its function only if it is asked, not if it is killed.
-		if command.Process.Signal(syscall.SIGTERM) == nil {
-			_ = command.Wait() // Its error only names the signal.
-		}
-	}
-	s := server{address, log.Name(), func() { stop(); start() }}
-	start()
-	t.Cleanup(func() {
-		stop()
-		check(log.Close())
-		if text := s.log(); t.Failed() {
-			t.Logf("the end of %s's log:\n%s", label, text[max(0, len(text)-logTail):])
-		}
-	})
-	return s
-}
-
-func (s server) log() string { return string(must(os.ReadFile(s.logPath))) }
 
 func (s server) await(t *testing.T) {
 	t.Helper()
-	eventually(t, "a server on "+s.address, func() bool {
+	s.Await(t, "a server on "+s.address, func() bool {
 		connection, err := net.Dial("tcp", s.address)
 		return err == nil && connection.Close() == nil
 	})

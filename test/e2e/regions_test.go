@@ -25,9 +25,9 @@ func (c *cloud) addTrail(t *testing.T) {
 // requireMetric looks at the last value that the sweep reported.
 func (d *deployed) requireMetric(t *testing.T, name string, want int) {
 	t.Helper()
-	reports := strings.Split(d.functions[deployment.Sweep].log(), `"`+name+`":`)
+	reports := strings.Split(d.functions[deployment.Sweep].Log(), `"`+name+`":`)
 	if last := reports[len(reports)-1]; !strings.HasPrefix(last, fmt.Sprint(want, ",")) {
-		t.Fatalf("want %s at %d:\n%s", name, want, d.functions[deployment.Sweep].log())
+		t.Fatalf("want %s at %d:\n%s", name, want, d.functions[deployment.Sweep].Log())
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 
+	"github.com/eksaudit/eksaudit/internal/testing/process"
 	"github.com/eksaudit/eksaudit/internal/testing/stock"
 	"github.com/eksaudit/eksaudit/shared/snapshot"
 )
@@ -25,16 +26,16 @@ type account struct {
 	eks  *eksService
 }
 
-func startMoto(t *testing.T, tools tools) server {
-	return serve(t, []string{
+func startMoto(t *testing.T, tools tools) *process.Server {
+	return process.Start(t, "moto", []string{
 		"HOME=" + t.TempDir(), "AWS_EC2_METADATA_DISABLED=true", "PYTHONWARNINGS=ignore",
 		"MOTO_ACCOUNT_ID=" + stock.Account, "MOTO_IAM_LOAD_MANAGED_POLICIES=true", "MOTO_EC2_LOAD_DEFAULT_AMIS=false",
 	}, tools.python, "testdata/serve_moto.py")
 }
 
 // newAccount has only the service-linked roles, which no plan makes.
-func newAccount(t *testing.T, moto server) *account {
-	a := accountAt(moto.await(t, `port=(\d+)\n`), newEKSState())
+func newAccount(t *testing.T, moto *process.Server) *account {
+	a := accountAt(printed(t, moto, `port=(\d+)\n`), newEKSState())
 	for name, service := range map[string]string{
 		snapshot.LinkedRoleEKS: "eks", snapshot.LinkedRoleNodeGroups: "eks-nodegroup",
 		snapshot.LinkedRoleAutoScaling: "autoscaling", snapshot.LinkedRoleLoadBalancing: "elasticloadbalancing",

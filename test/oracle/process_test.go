@@ -7,15 +7,12 @@ import (
 	"regexp"
 	"testing"
 	"time"
+
+	"github.com/eksaudit/eksaudit/internal/testing/process"
 )
 
-const (
-	// patience bounds every wait. Nothing takes nearly this long unless it is stuck.
-	patience = 10 * time.Minute
-	poll     = 100 * time.Millisecond
-	// logTail is how much of a server's log a failure shows.
-	logTail = 3000
-)
+// patience bounds every command. None takes nearly this long unless it is stuck.
+const patience = 10 * time.Minute
 
 // must is for the steps that set a scene, whose failure says nothing about eksaudit.
 func must[T any](value T, err error) T {
@@ -58,50 +55,10 @@ func (tools tools) build(t *testing.T) {
 	}
 }
 
-var crashed = regexp.MustCompile(`(?m)^(Traceback|panic:) `)
-
-// server is a process that lives as long as the test.
-type server struct {
-	logPath string
-	ended   chan struct{}
-}
-
-// serve gives the process only env, so that it cannot find the user's credentials.
-func serve(t *testing.T, env []string, name string, args ...string) server {
-	log := must(os.Create(filepath.Join(t.TempDir(), "log")))
-	s := server{log.Name(), make(chan struct{})}
-	command := exec.CommandContext(t.Context(), name, args...)
-	command.Env, command.Stdout, command.Stderr = env, log, log
-	check(command.Start())
-	go func() {
-		_ = command.Wait() // Its error only names the signal.
-		close(s.ended)
-	}()
-	t.Cleanup(func() {
-		<-s.ended
-		check(log.Close())
-		if text := s.log(); t.Failed() && crashed.MatchString(text) {
-			t.Logf("the end of %s's log:\n%s", filepath.Base(name), text[max(0, len(text)-logTail):])
-		}
-	})
-	return s
-}
-
-func (s server) log() string { return string(must(os.ReadFile(s.logPath))) }
-
-// await returns the pattern's one group, once the server has printed it.
-func (s server) await(t *testing.T, pattern string) string {
+// printed returns the pattern's one group, once the server has printed it.
+func printed(t *testing.T, server *process.Server, pattern string) string {
 	t.Helper()
-	for greeting, deadline := regexp.MustCompile(pattern), time.After(patience); ; {
-		if found := greeting.FindStringSubmatch(s.log()); found != nil {
-			return found[1]
-		}
-		select {
-		case <-time.After(poll):
-		case <-s.ended:
-			t.Fatalf("a server ended before it printed %s:\n%s", pattern, s.log())
-		case <-deadline:
-			t.Fatalf("gave up waiting for a server to print %s", pattern)
-		}
-	}
+	greeting := regexp.MustCompile(pattern)
+	server.Await(t, "a line like "+pattern, func() bool { return greeting.MatchString(server.Log()) })
+	return greeting.FindStringSubmatch(server.Log())[1]
 }

@@ -17,6 +17,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/eksaudit/eksaudit/internal/testing/process"
 	"github.com/eksaudit/eksaudit/internal/testing/stock"
 )
 
@@ -50,7 +51,7 @@ func (ps *providers) start(t *testing.T) *provider {
 	for _, part := range []string{"SDK", "SDK_PROTO", "SDK_FRAMEWORK", "SDK_HELPER_SCHEMA", "SDK_MUX", "PROVIDER_AWS"} {
 		env = append(env, "TF_LOG_"+part+"=off")
 	}
-	greeting := serve(ps.owner, env, ps.tools.provider, "-debug").await(t, `TF_REATTACH_PROVIDERS='(.*)'`)
+	greeting := printed(t, process.Start(ps.owner, "the AWS provider", env, ps.tools.provider, "-debug"), `TF_REATTACH_PROVIDERS='(.*)'`)
 	p.env = append(p.env, "TF_REATTACH_PROVIDERS="+withShortSchema(ps.owner, greeting))
 	return p
 }
@@ -97,7 +98,7 @@ func (w workspace) run(t *testing.T, allowed []int, name string, args ...string)
 	command.Dir, command.Env, command.Stderr = w.folder, w.env, &stderr
 	stdout, err := command.Output()
 	if exit = command.ProcessState.ExitCode(); !slices.Contains(allowed, exit) {
-		t.Fatalf("%s %s: %v\n%s%s", filepath.Base(name), strings.Join(args, " "), err, stdout[max(0, len(stdout)-logTail):], &stderr)
+		t.Fatalf("%s %s: %v\n%s%s", filepath.Base(name), strings.Join(args, " "), err, process.Tail(string(stdout)), &stderr)
 	}
 	return stdout, exit
 }

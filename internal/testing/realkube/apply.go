@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"path"
 	"strings"
+	"time"
 
 	"github.com/eksaudit/eksaudit/internal/aws/kubeapi"
 	"github.com/eksaudit/eksaudit/internal/testing/fakekube"
@@ -57,7 +58,7 @@ func (s *Server) define(object fakekube.Object) {
 
 // Send makes one request. The status is 0 where nothing answers.
 func (s *Server) Send(as kubeapi.Connection, method, path string, body []byte) (status int, answer string) {
-	client, _, err := as.Client(patience)
+	client, _, err := as.Client(5 * time.Minute)
 	if err != nil {
 		return 0, err.Error()
 	}
