@@ -56,7 +56,7 @@ type server struct {
 
 func (s server) await(t *testing.T) {
 	t.Helper()
-	s.Await(t, "a server on "+s.address, func() bool {
+	s.Await(t, "a server on "+s.address, patience, func() bool {
 		connection, err := net.Dial("tcp", s.address)
 		return err == nil && connection.Close() == nil
 	})

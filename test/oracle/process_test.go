@@ -11,7 +11,7 @@ import (
 	"github.com/eksaudit/eksaudit/internal/testing/process"
 )
 
-// patience bounds every command. None takes nearly this long unless it is stuck.
+// patience bounds every wait. Nothing takes nearly this long unless it is stuck.
 const patience = 10 * time.Minute
 
 // must is for the steps that set a scene, whose failure says nothing about eksaudit.
@@ -59,6 +59,6 @@ func (tools tools) build(t *testing.T) {
 func printed(t *testing.T, server *process.Server, pattern string) string {
 	t.Helper()
 	greeting := regexp.MustCompile(pattern)
-	server.Await(t, "a line like "+pattern, func() bool { return greeting.MatchString(server.Log()) })
+	server.Await(t, "a line like "+pattern, patience, func() bool { return greeting.MatchString(server.Log()) })
 	return greeting.FindStringSubmatch(server.Log())[1]
 }

@@ -14,9 +14,7 @@ import (
 )
 
 const (
-	// patience bounds every wait. Nothing takes nearly this long unless it is stuck.
-	patience = 10 * time.Minute
-	poll     = 100 * time.Millisecond
+	poll = 100 * time.Millisecond
 	// grace is how long a server has to stop, before it is killed.
 	grace     = 10 * time.Second
 	tailBytes = 3000
@@ -84,7 +82,7 @@ func (s *Server) Log() string {
 }
 
 // Await polls until done is true. It fails t at once if the server ends.
-func (s *Server) Await(t testing.TB, what string, done func() bool) {
+func (s *Server) Await(t testing.TB, what string, patience time.Duration, done func() bool) {
 	t.Helper()
 	for deadline := time.After(patience); !done(); {
 		select {

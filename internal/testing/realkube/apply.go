@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"path"
 	"strings"
-	"time"
 
 	"github.com/eksaudit/eksaudit/internal/aws/kubeapi"
 	"github.com/eksaudit/eksaudit/internal/testing/fakekube"
@@ -58,7 +57,7 @@ func (s *Server) define(object fakekube.Object) {
 
 // Send makes one request. The status is 0 where nothing answers.
 func (s *Server) Send(as kubeapi.Connection, method, path string, body []byte) (status int, answer string) {
-	client, _, err := as.Client(5 * time.Minute)
+	client, _, err := as.Client(patience)
 	if err != nil {
 		return 0, err.Error()
 	}

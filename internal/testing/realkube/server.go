@@ -13,11 +13,15 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/eksaudit/eksaudit/internal/aws/kubeapi"
 	"github.com/eksaudit/eksaudit/internal/model/deployment"
 	"github.com/eksaudit/eksaudit/internal/testing/process"
 )
+
+// patience bounds every wait. Nothing takes nearly this long unless it is stuck.
+const patience = 5 * time.Minute
 
 // Server has no controller and no kubelet, so its objects stay as they are applied.
 type Server struct {
@@ -81,7 +85,7 @@ func findPrograms(t testing.TB) string {
 // Await polls until done is true.
 func (s *Server) Await(what string, done func() bool) {
 	s.t.Helper()
-	s.api.Await(s.t, what, done)
+	s.api.Await(s.t, what, patience, done)
 }
 
 func (s *Server) check(err error) {
