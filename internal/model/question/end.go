@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
-	"regexp"
 	"strings"
 
 	"github.com/eksaudit/eksaudit/internal/model/spelling"
@@ -45,9 +44,9 @@ func (e End) HasInterfaces() bool { return e.Kind >= Address }
 
 var (
 	idKinds = map[string]EndKind{"sg": Group, "i": Instance, "eni": Interface}
-	idDigit = regexp.MustCompile(`^[0-9a-f]{8,17}$`)
+	idDigit = pattern(`^[0-9a-f]{8,17}$`)
 	// nodeSetName also fits an Auto Scaling group's, which may be nearly anything.
-	nodeSetName = regexp.MustCompile(`^[[:print:]]{1,255}$`)
+	nodeSetName = pattern(`^[[:print:]]{1,255}$`)
 )
 
 // ParseEnd reads an end.
@@ -69,7 +68,7 @@ func ParseEnd(text string) (End, error) {
 		return End{Kind: ControlPlane}, nil
 	case text == InternetWord:
 		return End{Kind: Internet}, nil
-	case idKinds[prefix] != 0 && idDigit.MatchString(digits):
+	case idKinds[prefix] != 0 && idDigit().MatchString(digits):
 		return End{Kind: idKinds[prefix], Name: text}, nil
 	case idKinds[prefix] != 0:
 		return End{}, fmt.Errorf("%.60q is not an id, which has 8 or 17 hexadecimal digits after %s-", text, prefix)
@@ -87,7 +86,7 @@ const endsAllowed = "nodes, nodes/NAME, control-plane, internet, an address, or 
 
 func cutNodes(text string) (name string, isNodes bool) {
 	name, named := strings.CutPrefix(text, NodesWord+"/")
-	if named && nodeSetName.MatchString(name) {
+	if named && nodeSetName().MatchString(name) {
 		return name, true
 	}
 	return "", text == NodesWord
