@@ -123,3 +123,12 @@ func LevelTitle(id string) string {
 	}
 	return "account " + id
 }
+
+// NoteUnreadSCPs records which of the organization's levels and policies are not known.
+func (p *Pass) NoteUnreadSCPs() {
+	levels := p.Organization.Value.Levels
+	p.Unknown(WhyIncomplete("the organization's levels", levels))
+	for _, level := range levels.Items {
+		p.Unknown(WhyIncomplete("the service control policies of "+LevelTitle(level.ID), level.Policies))
+	}
+}

@@ -38,10 +38,7 @@ var _ = register(Check{
 			}
 			return
 		}
-		p.Unknown(model.WhyIncomplete("the organization's levels", p.Organization.Value.Levels))
-		for _, level := range p.Organization.Value.Levels.Items {
-			p.Unknown(model.WhyIncomplete("the service control policies of "+model.LevelTitle(level.ID), level.Policies))
-		}
+		p.NoteUnreadSCPs()
 		for by, harms := range p.harmsOfSCPs().All {
 			p.Report(p.scpFault(by, harms))
 		}

@@ -66,10 +66,10 @@ func (r *reading) interfacesOf(name string) interfaceList {
 	if address, err := netip.ParseAddr(name); err == nil && address.Is4() && !address.IsPrivate() && len(found.Items) == 0 {
 		found = joined(found, r.describeInterfaces(filter("association.public-ip", name)...))
 	}
-	alike := lists.GroupBy(lists.Filter(found.Items, func(card attachedInterface) bool { return card.Is(name) }), func(card attachedInterface) string {
+	kept := lists.UniqueBy(lists.Filter(found.Items, func(card attachedInterface) bool { return card.Is(name) }), func(card attachedInterface) string {
 		return fmt.Sprint(card.SubnetID, card.GroupIDs, card.PublicIP.IsValid(), slices.ContainsFunc(card.Addresses, netip.Addr.Is6))
 	})
-	return withItems(found, each(alike.Values(), func(cards []attachedInterface) snapshot.Interface { return cards[0].Interface }))
+	return withItems(found, each(kept, func(card attachedInterface) snapshot.Interface { return card.Interface }))
 }
 
 func (r *reading) describeInterfaces(narrower ...types.Filter) snapshot.List[attachedInterface] {

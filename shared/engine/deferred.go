@@ -64,7 +64,7 @@ func (s *Sweeper) behindDeferred(ctx context.Context, statuses []Status) ([]Clus
 		}
 	}
 	slices.SortStableFunc(behind, func(a, b Status) int { return a.LookedAt.Compare(b.LookedAt) })
-	behind = behind[:min(len(behind), mostQueued, int(s.Timers.Sweep/deferredSpacing))]
+	behind = lists.First(behind, min(mostQueued, int(s.Timers.Sweep/deferredSpacing)))
 	return lists.Map(behind, func(status Status) ClusterKey { return status.Cluster }), errors.Join(failures...)
 }
 

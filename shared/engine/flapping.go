@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/eksaudit/eksaudit/internal/model/digest"
+	"github.com/eksaudit/eksaudit/internal/model/lists"
 	"github.com/eksaudit/eksaudit/shared/finding"
 )
 
@@ -40,7 +41,7 @@ func (a *Auditor) repeatedCalls(ctx context.Context, cluster ClusterKey, update 
 	slices.SortFunc(calls, func(a, b finding.RepeatedCall) int {
 		return cmp.Or(b.Count-a.Count, cmp.Compare(a.Actor, b.Actor), cmp.Compare(a.API, b.API))
 	})
-	return calls[:min(len(calls), mostRepeatedCalls)]
+	return lists.First(calls, mostRepeatedCalls)
 }
 
 // noteFights keeps a digest from saying that flapping has stopped while the call behind it goes on.

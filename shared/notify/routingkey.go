@@ -2,18 +2,17 @@ package notify
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
-	"github.com/aws/smithy-go"
 	"github.com/tidwall/gjson"
+
+	"github.com/eksaudit/eksaudit/internal/aws/call"
 )
 
 // longestRotation is how long a secret's new version may wait before it becomes the current one.
@@ -58,8 +57,7 @@ func (s keySource) current(ctx context.Context) (routingKey, error) {
 // previous gives "" if there is no other version, or none to be had: a secret's policy may allow only the current one.
 func (s keySource) previous(ctx context.Context) (string, error) {
 	key, err := s.read(ctx, "AWSPREVIOUS")
-	if refusal, refused := errors.AsType[smithy.APIError](err); refused &&
-		slices.Contains([]string{"ResourceNotFoundException", "AccessDeniedException", "DecryptionFailure"}, refusal.ErrorCode()) {
+	if call.RefusedWith(err, "ResourceNotFoundException", "AccessDeniedException", "DecryptionFailure") {
 		return "", nil
 	}
 	return key.value, err

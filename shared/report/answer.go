@@ -110,9 +110,5 @@ func (a Answer) JSON(w io.Writer) error {
 	if a.Question.Reach == nil && a.Question.Can == nil {
 		document.Principals = orEmpty(a.People)
 	}
-	data, err := encode(document, "  ")
-	if err == nil {
-		_, err = fmt.Fprintf(w, "%s\n", data)
-	}
-	return err
+	return writeDocument(w, document)
 }

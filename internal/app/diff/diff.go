@@ -4,6 +4,7 @@ package diff
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -109,9 +110,7 @@ func Compare(in Input) (Report, error) {
 	c := &comparison{settings: in.Config, told: map[portOfSet]bool{}, names: changes.NamesOf(in.Old), Report: Report{
 		SchemaVersion: 1, Cluster: is.Name, Region: is.Region, OldTakenAt: in.Old.TakenAt, NewTakenAt: in.New.TakenAt, Differences: []Difference{},
 	}}
-	for id, name := range changes.NamesOf(in.New) {
-		c.names[id] = name
-	}
+	maps.Copy(c.names, changes.NamesOf(in.New))
 	before, after := c.comparable(*in.Old, *in.New)
 	earlier := lists.Filter(in.Changes, func(change events.Change) bool { return !change.Time.After(before.TakenAt) })
 	c.old, c.new = model.NewAudit(before, earlier, in.Config), model.NewAudit(after, in.Changes, in.Config)

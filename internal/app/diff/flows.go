@@ -78,7 +78,7 @@ func (c *comparison) addFlows(flows []flow, layer string, blame func(flow) []eve
 		c.add(Difference{
 			Effect: key.effect, Kind: OfFlow, Traffic: alike[0].traffic, Summary: fmt.Sprintf("%s %s allow %s", layer, verb, what),
 			Resources: lists.FlatMap(ends, func(e *end) []string { return e.ids }),
-		}, lists.Map(lists.GroupBy(causes, func(change events.Change) string { return change.EventID }).Values(), func(same []events.Change) events.Change { return same[0] }))
+		}, lists.UniqueBy(causes, func(change events.Change) string { return change.EventID }))
 	}
 }
 

@@ -90,7 +90,7 @@ func (c *comparison) groupFlows() {
 	own := lists.Map(c.clusterEnds(), func(e end) *member { return c.memberOf(e, true, blocks) })
 	carried := slices.Concat(model.GroupsOf(c.old.Nodes), model.GroupsOf(c.new.Nodes), own[0].old.GroupIDs, own[0].new.GroupIDs)
 	ids := lists.Map(slices.Concat(c.old.Network.Groups.Items, c.new.Network.Groups.Items), func(group snapshot.SecurityGroup) string { return group.ID })
-	var flows []flow
+	var others []*member
 	for _, id := range without(lists.Sorted(ids), carried) {
 		members := reach.End{GroupIDs: []string{id}, SubnetIDs: c.subnetsOfGroup(id, model.IDsOf(subnets))}
 		placed := len(members.SubnetIDs) > 0
@@ -99,12 +99,13 @@ func (c *comparison) groupFlows() {
 		}
 		other := c.memberOf(end{name: id, ids: []string{id}, old: members, new: members}, placed, blocks)
 		other.groupID = id
-		for _, part := range own {
-			flows = append(append(flows, c.flowsBetween(part, other)...), c.flowsBetween(other, part)...)
-		}
+		others = append(others, other)
 	}
 	for _, moved := range c.regrouped() {
-		other := c.memberOf(moved, true, blocks)
+		others = append(others, c.memberOf(moved, true, blocks))
+	}
+	var flows []flow
+	for _, other := range others {
 		for _, part := range own {
 			flows = append(append(flows, c.flowsBetween(part, other)...), c.flowsBetween(other, part)...)
 		}

@@ -32,7 +32,7 @@ func (c *comparison) rights() {
 		trusting = append(trusting, swap.old, swap.new)
 		c.compareRights(swap, prose.Some(names...))
 	}
-	for _, arn := range lists.Sorted(lists.Unique(trusting)) {
+	for _, arn := range lists.Sorted(trusting) {
 		c.compareTrust(arn)
 	}
 }

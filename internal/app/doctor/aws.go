@@ -21,11 +21,6 @@ type tableAPI interface {
 	CanarySteps(context.Context, canary.ID) ([]canary.Step, error)
 }
 
-func refusedWith(err error, codes ...string) bool {
-	refusal, is := errors.AsType[smithy.APIError](err)
-	return is && slices.Contains(codes, refusal.ErrorCode())
-}
-
 // Reason is the error without the request's id and the SDK's count of attempts.
 func Reason(err error) string {
 	operation, ofCall := errors.AsType[*smithy.OperationError](err)

@@ -14,6 +14,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	"github.com/aws/smithy-go"
 
+	"github.com/eksaudit/eksaudit/internal/aws/call"
 	"github.com/eksaudit/eksaudit/internal/aws/trails"
 	"github.com/eksaudit/eksaudit/internal/model/canary"
 	"github.com/eksaudit/eksaudit/internal/model/deployment"
@@ -120,11 +121,11 @@ func (r *canaryRun) call(ctx context.Context) []report.Checkup {
 	p := part{callCheck, ""}
 	_, err := eks.NewFromConfig(r.in(r.region)).UpdateClusterConfig(ctx, &eks.UpdateClusterConfigInput{Name: aws.String(r.id.Cluster())},
 		eks.WithAPIOptions(middleware.AddUserAgentKey(r.id.UserAgent())), func(o *eks.Options) { o.RetryMaxAttempts = 1 })
-	r.denied = refusedWith(err, "AccessDeniedException", "AccessDenied")
+	r.denied = call.RefusedWith(err, "AccessDeniedException", "AccessDenied")
 	switch {
 	case err == nil:
 		return p.unknown("The endpoint accepted a call that EKS always refuses, so it is not EKS. Check AWS_ENDPOINT_URL and the profile.")
-	case r.denied, refusedWith(err, "ResourceNotFoundException", "NotFoundException", "InvalidParameterException", "InvalidRequestException",
+	case r.denied, call.RefusedWith(err, "ResourceNotFoundException", "NotFoundException", "InvalidParameterException", "InvalidRequestException",
 		"ValidationException", "BadRequestException", "ClientException"):
 		refusal, _ := errors.AsType[smithy.APIError](err)
 		return p.ok("EKS refused " + canary.API + " as expected (" + refusal.ErrorCode() + ")")

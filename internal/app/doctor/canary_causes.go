@@ -128,7 +128,7 @@ func (r *canaryRun) functionBlock(hop canary.Hop) check {
 		p, name := part{string(hop), ""}, deployment.Name(string(hop))
 		answer, err := lambda.NewFromConfig(r.in(r.home)).GetFunctionConcurrency(ctx, &lambda.GetFunctionConcurrencyInput{FunctionName: &name})
 		switch {
-		case refusedWith(err, "ResourceNotFoundException"):
+		case call.RefusedWith(err, "ResourceNotFoundException"):
 			return p.fault("Function "+name+" was deleted.", restoreByHand, r.stack.getTemplate())
 		case err == nil && answer.ReservedConcurrentExecutions != nil && *answer.ReservedConcurrentExecutions == 0:
 			return p.fault("Function "+name+" has a reserved concurrency of 0, so it never runs.", "Remove the limit.",

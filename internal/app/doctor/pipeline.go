@@ -13,6 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
+	"github.com/eksaudit/eksaudit/internal/aws/call"
 	"github.com/eksaudit/eksaudit/internal/aws/trails"
 	"github.com/eksaudit/eksaudit/internal/model/deployment"
 	"github.com/eksaudit/eksaudit/shared/report"
@@ -99,7 +100,7 @@ func (v *visit) checkDeadLetters(ctx context.Context, owner stack, output string
 	// A message that somebody is looking at is not visible, and still dead.
 	counts := []types.QueueAttributeName{types.QueueAttributeNameApproximateNumberOfMessages, types.QueueAttributeNameApproximateNumberOfMessagesNotVisible}
 	answer, err := sqs.NewFromConfig(v.in(owner.region)).GetQueueAttributes(ctx, &sqs.GetQueueAttributesInput{QueueUrl: &url, AttributeNames: counts})
-	if refusedWith(err, "QueueDoesNotExist", "AWS.SimpleQueueService.NonExistentQueue") {
+	if call.RefusedWith(err, "QueueDoesNotExist", "AWS.SimpleQueueService.NonExistentQueue") {
 		return p.fault("The queue was deleted, so failed work is lost without an alarm.", restoreByHand, owner.getTemplate())
 	}
 	if err != nil {

@@ -56,7 +56,7 @@ func (v *visit) checkSubscriptionsOf(ctx context.Context, t topic) []report.Chec
 	pending := lists.Filter(all, func(s types.Subscription) bool { return !strings.HasPrefix(aws.ToString(s.SubscriptionArn), "arn:") })
 	confirmed := len(all) - len(pending)
 	switch {
-	case refusedWith(err, "NotFound"):
+	case call.RefusedWith(err, "NotFound"):
 		return p.fault("The topic was deleted, so nobody gets "+t.carries+".", restoreByHand, v.stack.getTemplate())
 	case err != nil:
 		return p.unread("The subscriptions", err)
@@ -114,7 +114,7 @@ func (v *visit) checkSecurityHub(ctx context.Context, held inventory) []report.C
 				"If a policy denies it, allow securityhub:BatchImportFindings for the audit role. Or set notify.securityHub to false and deploy again.")
 		}
 		switch _, err := securityhub.NewFromConfig(v.in(region)).DescribeHub(ctx, &securityhub.DescribeHubInput{}); {
-		case refusedWith(err, "InvalidAccessException", "ResourceNotFoundException"):
+		case call.RefusedWith(err, "InvalidAccessException", "ResourceNotFoundException"):
 			return p.fault("Security Hub CSPM is not enabled, so it gets none of this region's findings. The topics still do.",
 				"Set notify.securityHub to false and deploy again, or enable Security Hub CSPM, which AWS charges for.",
 				awsCommand(region, "securityhub", "enable-security-hub", "--no-enable-default-standards"))

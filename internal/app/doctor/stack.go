@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 
+	"github.com/eksaudit/eksaudit/internal/aws/call"
 	"github.com/eksaudit/eksaudit/internal/model/deployment"
 	"github.com/eksaudit/eksaudit/shared/report"
 )
@@ -49,7 +50,7 @@ func (v *visit) describeStack(ctx context.Context, region, name string) (stack, 
 	answer, err := cloudformation.NewFromConfig(v.in(region)).DescribeStacks(ctx, &cloudformation.DescribeStacksInput{StackName: &name})
 	switch {
 	// CloudFormation has no error code of its own for a missing stack.
-	case refusedWith(err, "ValidationError") && strings.Contains(err.Error(), "does not exist"), err == nil && len(answer.Stacks) == 0:
+	case call.RefusedWith(err, "ValidationError") && strings.Contains(err.Error(), "does not exist"), err == nil && len(answer.Stacks) == 0:
 		return stack{}, errNoStack
 	case err != nil:
 		return stack{}, err

@@ -18,13 +18,6 @@ import (
 	"github.com/eksaudit/eksaudit/shared/store"
 )
 
-// The reasons why there is no snapshot. Any other error is a read that failed.
-var (
-	ErrNoDeployment    = doctor.ErrNoDeployment
-	ErrOlderDeployment = doctor.ErrOlderDeployment
-	ErrNoneKept        = store.ErrNoSnapshot
-)
-
 // Before gives the last healthy snapshot of a cluster that was taken before t. Its secrets are masked as
 // in a snapshot file. cfg is bare, and its region is the deployment's home or one that forwards there.
 func Before(ctx context.Context, cfg aws.Config, cluster engine.ClusterKey, t time.Time) (*snapshot.Snapshot, error) {
@@ -37,10 +30,10 @@ func Before(ctx context.Context, cfg aws.Config, cluster engine.ClusterKey, t ti
 		return nil, err
 	}
 	if !slices.Contains(found.Audited, cluster.Region) {
-		return nil, fmt.Errorf("%w of %s, since it audits only %s", ErrNoneKept, cluster, strings.Join(found.Audited, ", "))
+		return nil, fmt.Errorf("%w of %s, since it audits only %s", store.ErrNoSnapshot, cluster, strings.Join(found.Audited, ", "))
 	}
 	healthy, err := store.NewReader(found.AWS, found.Table).SnapshotBefore(ctx, cluster, t)
-	if err != nil && !errors.Is(err, ErrNoneKept) {
+	if err != nil && !errors.Is(err, store.ErrNoSnapshot) {
 		return nil, fmt.Errorf("the deployment's table cannot be read: %s", doctor.Reason(err))
 	}
 	return healthy, err

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/eksaudit/eksaudit/internal/app/doctor"
 	"github.com/eksaudit/eksaudit/internal/app/kept"
 	"github.com/eksaudit/eksaudit/internal/model/deployment"
 	"github.com/eksaudit/eksaudit/internal/testing/fakedeploy"
@@ -14,6 +15,7 @@ import (
 	"github.com/eksaudit/eksaudit/shared/config"
 	"github.com/eksaudit/eksaudit/shared/engine"
 	"github.com/eksaudit/eksaudit/shared/snapshot"
+	"github.com/eksaudit/eksaudit/shared/store"
 )
 
 var prod = engine.ClusterKey{Region: stock.Region, Name: "prod"}
@@ -99,13 +101,13 @@ func TestEachReasonForNoSnapshotIsNamed(t *testing.T) {
 			t.Errorf("got %v, want %v with %q", err, want, mention)
 		}
 	}
-	expect(prod, d.Now().Add(-time.Hour), kept.ErrNoneKept, "the oldest is from")
-	expect(engine.ClusterKey{Region: stock.Region, Name: "dev"}, d.Now(), kept.ErrNoneKept, "finds nothing broken")
-	expect(engine.ClusterKey{Region: "us-west-2", Name: "prod"}, d.Now(), kept.ErrNoneKept, "audits only eu-west-1")
+	expect(prod, d.Now().Add(-time.Hour), store.ErrNoSnapshot, "the oldest is from")
+	expect(engine.ClusterKey{Region: stock.Region, Name: "dev"}, d.Now(), store.ErrNoSnapshot, "finds nothing broken")
+	expect(engine.ClusterKey{Region: "us-west-2", Name: "prod"}, d.Now(), store.ErrNoSnapshot, "audits only eu-west-1")
 	d.Failing["Query"] = errors.New("denied")
 	expect(prod, d.Now(), nil, "table cannot be read")
 	delete(d.Outputs, deployment.OutputFeatures)
-	expect(prod, d.Now(), kept.ErrOlderDeployment, "deploy this release")
+	expect(prod, d.Now(), doctor.ErrOlderDeployment, "deploy this release")
 	d.Outputs = nil
-	expect(prod, d.Now(), kept.ErrNoDeployment, "--region")
+	expect(prod, d.Now(), doctor.ErrNoDeployment, "--region")
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
@@ -205,4 +206,10 @@ func rootCause(err error) string {
 		err = errors.Unwrap(err)
 	}
 	return err.Error()
+}
+
+// RefusedWith reports whether AWS answered with one of these error codes.
+func RefusedWith(err error, codes ...string) bool {
+	refusal, is := errors.AsType[smithy.APIError](err)
+	return is && slices.Contains(codes, refusal.ErrorCode())
 }

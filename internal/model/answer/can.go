@@ -166,10 +166,7 @@ func (c call) bySCPs(t *tally, role snapshot.Role) {
 	}
 	p, control := c.UnderSCPs()
 	if model.Read(p, "the organization", c.Organization) == snapshot.Present {
-		model.Whole(p, "the organization's levels", c.Organization.Value.Levels)
-		for _, level := range c.Organization.Value.Levels.Items {
-			model.Whole(p, "the service control policies of "+model.LevelTitle(level.ID), level.Policies)
-		}
+		p.NoteUnreadSCPs()
 		p.Can(role, c.need)
 	}
 	t.unknown(append(p.Unknowns, control.Undecided...)...)

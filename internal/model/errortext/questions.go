@@ -24,8 +24,7 @@ const mostQuestions = 3
 func Questions(pasted string) []Question {
 	text := clean(pasted)
 	first := func(all []Question) []Question {
-		alike := lists.GroupBy(all, func(q Question) string { return strings.Join(q, " ") }).Values()
-		return lists.Map(lists.First(alike, mostQuestions), func(same []Question) Question { return same[0] })
+		return lists.First(lists.UniqueBy(all, func(q Question) string { return strings.Join(q, " ") }), mostQuestions)
 	}
 	return slices.Concat(first(denials(text)), first(timeouts(text)), first(signIns(text)))
 }

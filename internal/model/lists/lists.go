@@ -107,3 +107,8 @@ func Filter[T any](items []T, keep func(T) bool) []T {
 	}
 	return kept
 }
+
+// UniqueBy keeps the first item of each key, in order.
+func UniqueBy[K comparable, V any](items []V, keyOf func(V) K) []V {
+	return Map(GroupBy(items, keyOf).Values(), func(alike []V) V { return alike[0] })
+}
